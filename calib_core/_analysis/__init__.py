@@ -1,0 +1,1 @@
+"""Assembles statistics into result sections, findings and sentences."""

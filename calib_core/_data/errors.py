@@ -1,0 +1,70 @@
+"""The one error for bad input, and the wording helpers that keep users' text inert."""
+
+from collections.abc import Iterable, Sequence
+
+_LONGEST_QUOTE = 60
+_FLAGS = {"class_scores": "--class-score", "n_bins": "--bins"}
+
+
+class InputError(ValueError):
+    """The data or an option cannot be used as given. The message says why and what to do.
+
+    Attributes:
+        problem: The message without its advice on flags.
+        option: The argument that settles the problem, if one does.
+        candidates: Plausible values for that argument.
+        invalid_rows: How many rows `drop_invalid=True` would leave out to get past this error.
+        columns: The file's column names, once they are known.
+    """
+
+    def __init__(
+        self,
+        problem: str,
+        *,
+        option: str | None = None,
+        candidates: Sequence[str] = (),
+        invalid_rows: int = 0,
+    ) -> None:
+        super().__init__(problem)
+        self.problem = problem
+        self.option = option
+        self.candidates = tuple(candidates)
+        self.invalid_rows = invalid_rows
+        self.columns: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        parts = [self.problem]
+        if self.option:
+            flag = _FLAGS.get(self.option, f"--{self.option}")
+            among = f": {quote_all(self.candidates, 30)}" if self.candidates else ""
+            parts.append(f"Settle it with {flag} ({self.option}= in Python){among}.")
+        if self.invalid_rows:
+            parts.append("To leave invalid rows out, use --drop-invalid (drop_invalid=True).")
+        return " ".join(parts)
+
+
+def quote(value: object) -> str:
+    """Wrap users' text in backticks: legible in a terminal, and an inert code span in Markdown."""
+    text = "".join(c if c.isprintable() else " " for c in str(value)).replace("`", "'")
+    if len(text) > _LONGEST_QUOTE:
+        text = text[: _LONGEST_QUOTE - 1] + "…"
+    return f"`{text}`" if text.strip() else "(blank)"
+
+
+def quote_all(values: Iterable[object], most: int = 8) -> str:
+    return listed([quote(value) for value in values], most)
+
+
+def listed(items: Sequence[str], most: int = 8) -> str:
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + rest
+
+
+def counted(number: float, noun: str, plural: str | None = None) -> str:
+    return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"
+
+
+def require_choice(name: str, value: object, allowed: Iterable[str]) -> None:
+    choices = tuple(allowed)
+    if value not in choices:
+        raise InputError(f"{name} must be one of {quote_all(choices, 40)}, not {quote(value)}.")

@@ -1,0 +1,80 @@
+"""What a column's contents suggest about its role."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from calib_core._data import vocabulary
+from calib_core._data.cells import MISSING, fold
+from calib_core._data.sheet import Column
+from calib_core._data.types import Floats, lazy
+
+
+@dataclass(eq=False)
+class Profile:
+    column: Column
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    def mentions(self, words: frozenset[str]) -> bool:
+        return vocabulary.mentions(self.name, words)
+
+    def is_named(self, names: frozenset[str]) -> bool:
+        return vocabulary.is_named(self.name, names)
+
+    @lazy
+    def values(self) -> Floats:
+        """The numbers in a sample of the column; none if it is mostly text."""
+        numbers = self.column.sample.numbers
+        found = numbers.values[np.isfinite(numbers.values)]
+        unreadable = 0 if numbers.unreadable is None else int(numbers.unreadable.sum())
+        return found if len(found) >= unreadable else found[:0]
+
+    @property
+    def numeric(self) -> bool:
+        return len(self.values) > 0
+
+    @lazy
+    def whole(self) -> bool:
+        return self.numeric and bool((self.values == np.rint(self.values)).all())
+
+    @property
+    def has_percent_signs(self) -> bool:
+        return self.column.sample.numbers.percent is not None
+
+    @lazy
+    def like_probability(self) -> bool:
+        if not self.numeric or self.has_percent_signs:
+            return self.numeric
+        return not self.whole and np.mean((self.values >= 0) & (self.values <= 1)) >= 0.5
+
+    @lazy
+    def levels(self) -> list[str]:
+        """Distinct values in a sample, folded, without those that mark a missing cell."""
+        keys = [fold(name) for name in self.column.sample.names.names]
+        present = [key for key in keys if key not in MISSING]
+        named_class = len(present) == 1 and not any(present[0] in p for p in vocabulary.KNOWN_PAIRS)
+        return [key for key in keys if key] if named_class else present
+
+    @lazy
+    def known_binary(self) -> bool:
+        """Whether nearly every cell is one of a pair such as 0 and 1, or yes and no."""
+        if self.column.sample_size > 12 or not self.levels:
+            return False
+        names = self.column.sample.names
+        keys = [fold(name) for name in names.names]
+        rows = dict(zip(keys, np.bincount(names.codes).tolist(), strict=True))
+        total = sum(rows[key] for key in self.levels)
+        share = max(sum(rows.get(key, 0) for key in pair) for pair in vocabulary.KNOWN_PAIRS) / total
+        return bool(share == 1 or (share >= 0.75 and len(self.levels) > 2))
+
+    @property
+    def categorical(self) -> bool:
+        return self.known_binary or self.whole or (not self.numeric and bool(self.levels))
+
+    @property
+    def identifier(self) -> bool:
+        counts_rows = self.whole and len(self.values) > 2 and (np.diff(self.values) > 0).all()
+        return self.mentions(vocabulary.IDENTIFIER) or bool(counts_rows)

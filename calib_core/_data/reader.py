@@ -1,0 +1,214 @@
+"""Reads a prediction file into validated Predictions."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from calib_core._data import labels, summary
+from calib_core._data.errors import InputError, counted, quote
+from calib_core._data.faults import Faults
+from calib_core._data.limits import MAX_COUNT
+from calib_core._data.predictions import (
+    TOP_LABEL,
+    Categories,
+    Predictions,
+    Rows,
+    class_outcomes,
+    describe_input,
+)
+from calib_core._data.roles import Request, Roles, assign_roles
+from calib_core._data.sheet import Sheet
+from calib_core._data.source import Source, open_source
+from calib_core._data.table import Outcomes
+from calib_core._data.types import Bools, Floats, Ints
+
+
+def read_predictions(
+    source: Source,
+    *,
+    label: str | None = None,
+    score: str | None = None,
+    calibrated: str | None = None,
+    positive: object = None,
+    predicted: str | None = None,
+    class_scores: Sequence[str] | None = None,
+    scale: str | None = None,
+    count: str | None = None,
+    events: str | None = None,
+    weight: str | None = None,
+    group: str | None = None,
+    sheet: str | None = None,
+    drop_invalid: bool = False,
+    name: str | None = None,
+) -> Predictions:
+    r"""Read a CSV, TSV, Parquet, xlsx or JSON Lines file, its bytes, or a DataFrame.
+
+    Whatever is left as None is guessed, and listed in `.input["guessed"]`. Pass `""` to say that
+    the file has no such column. Where two readings are plausible, `InputError` lists them.
+
+    Args:
+        label: The true label or, beside `count`, the event rate.
+        score: The model's score.
+        calibrated: The output of your own calibrator.
+        positive: The class whose probability the score gives. With a score for each class, the
+            class to set against the rest, or "top-label".
+        predicted: The predicted class, when the score is the confidence in it.
+        class_scores: A score column for each class.
+        scale: "probability", "percent", "logit" or "raw".
+        count: How many cases each row stands for.
+        events: How many of those cases were events, in place of `label`.
+        weight: Sampling weights.
+        group: Subgroups to judge one by one.
+        sheet: The sheet of an xlsx workbook.
+        drop_invalid: Leave invalid rows out, and record it, rather than raise.
+        name: What reports call the file.
+
+    >>> data = read_predictions(b"Outcome;PD\nyes;80%\nno;12,5%\n")
+    >>> data.input["score"], data.input["scale"], data.input["positive"]
+    ('PD', 'percent', 'yes')
+    """
+    opened = open_source(source, sheet)
+    columns = {
+        **{"label": label, "score": score, "calibrated": calibrated, "predicted": predicted},
+        **{"count": count, "events": events, "weight": weight, "group": group},
+    }
+    request = Request(
+        columns, class_scores, None if positive is None else str(positive), scale, drop_invalid
+    )
+    names = tuple(opened.sheet.columns)
+    try:
+        rows, known = read_sheet(opened.sheet, request)
+        known |= {"file": name or opened.name, "sha256": opened.sha256}
+        return Predictions(rows, describe_input(rows, **known), names, opened.path)
+    except InputError as error:
+        error.columns = names
+        raise
+
+
+def read_sheet(sheet: Sheet, request: Request) -> tuple[Rows, dict[str, Any]]:
+    if summary.is_summary(sheet):
+        return summary.read_summary(sheet, request)
+    return read_rows(sheet, assign_roles(sheet, request), request)
+
+
+def read_rows(sheet: Sheet, roles: Roles, request: Request) -> tuple[Rows, dict[str, Any]]:
+    """The usable rows, and what a report should say about how they were read."""
+    column = {role: sheet.columns[name] for role, name in roles.columns.items()}
+    faults, notes = Faults(sheet), [*sheet.notes, *roles.notes]
+    scores = faults.scores(roles.score_columns, roles.scale)
+    calibrated = counts = weights = events = classes = index = positive = None
+    if "calibrated" in column:
+        in_percent = roles.scale == "percent" and np.nanmax(column["calibrated"].numbers.values, initial=0) > 1
+        calibrated = faults.fractions(column["calibrated"], percent=bool(in_percent))
+    if "count" in column:
+        counts = faults.numbers(column["count"])
+        wrong = (counts < 0) | (counts % 1 > 0) | (counts > MAX_COUNT)
+        faults.reject(wrong, column["count"], "whole numbers of cases, 0 or more")
+    if "weight" in column:
+        weights = faults.numbers(column["weight"])
+        faults.reject(weights < 0, column["weight"], "weights of 0 or more")
+
+    outcomes = np.zeros(sheet.n_rows, bool)
+    if roles.class_scores:
+        classes = labels.true_classes(column["label"], roles.class_scores, faults)
+        index = labels.chosen_class(classes, request.positive)
+        outcomes = class_outcomes(scores, classes, index)
+        positive = TOP_LABEL if index is None else classes.names[index]
+    elif "predicted" in column:
+        if request.positive not in (None, TOP_LABEL):
+            raise InputError("A file of confidences has only the top-label view, no positive class.")
+        outcomes = labels.top_label_outcomes(column["label"], column["predicted"], faults)
+    elif counts is not None and "events" in column:
+        events = faults.numbers(column["events"])
+        wrong = (events < 0) | (events % 1 > 0) | (events > counts)
+        faults.reject(wrong, column["events"], "whole numbers of events, from 0 to the row's count")
+    elif counts is not None and "label" in column and labels.holds_rates(column["label"]):
+        events = labels.events_from_rates(column["label"], counts, faults, notes)
+    elif "label" in column:
+        outcomes, positive = labels.binary_outcomes(
+            column["label"], request.positive, roles.columns["score"], faults
+        )
+    if events is not None and request.positive is not None:
+        raise InputError("Rows that count events have no positive class to choose.")
+
+    notes += faults.settle(request.drop_invalid)
+    keep, n_missing = _usable(faults, [counts, weights], notes)
+    positions, used = _outcomes(keep, outcomes, counts, events, weights)
+
+    def taken(values: Any) -> Any:
+        return values if positions is None or values is None else values[positions]
+
+    groups = column["group"].names if "group" in column else None
+    rows = Rows(
+        taken(scores),
+        roles.scale,
+        used,
+        labelled="label" in column or "events" in column,
+        calibrated=taken(calibrated),
+        classes=classes and replace(classes, codes=taken(classes.codes)),
+        positive=index,
+        groups=groups and Categories(tuple(n or "(blank)" for n in groups.names), taken(groups.codes)),
+        positions=positions,
+    )
+    notes += _scale_notes(rows, roles)
+    guessed = roles.guessed + ["positive"] * (positive is not None and request.positive is None)
+    return rows, {
+        **roles.columns,
+        "sheet": sheet.sheet_name,
+        "class_scores": list(roles.class_scores),
+        "classes": list(classes.names) if classes else labels.class_names(column.get("label"), positive),
+        "positive": positive,
+        "guessed": guessed,
+        "rows_read": int(keep.sum()) + n_missing + int(faults.invalid.sum()),
+        "rows_missing": n_missing,
+        "rows_invalid": int(faults.invalid.sum()),
+        "notes": notes,
+    }
+
+
+def _usable(faults: Faults, sizes: list[Floats | None], notes: list[str]) -> tuple[Bools, int]:
+    keep = ~(faults.missing | faults.invalid)
+    missing = faults.missing & ~faults.invalid
+    if missing.any():
+        missing &= ~faults.sheet.blank_among(missing)
+    if n_missing := int(missing.sum()):
+        first = faults.sheet.locate(int(missing.argmax()))
+        notes.append(f"Left out for a missing value: {counted(n_missing, 'row')}, from {first}.")
+    for size in sizes:
+        if size is not None and (n_zero := int((keep & (size == 0)).sum())):
+            notes.append(f"Rows with a count or weight of 0 add nothing: {n_zero:,}.")
+            keep &= size != 0
+    return keep, n_missing
+
+
+def _outcomes(
+    keep: Bools, is_event: Bools, counts: Floats | None, events: Floats | None, weights: Floats | None
+) -> tuple[Ints | None, Outcomes]:
+    """The outcomes in use, and their rows in the file. A row of events and non-events splits."""
+    if counts is None and keep.all():
+        return None, Outcomes(is_event, None, weights)
+    positions = np.flatnonzero(keep)
+    is_event, cases = is_event[positions], None if counts is None else counts[positions]
+    if events is not None and cases is not None:
+        cases = np.column_stack((cases - events[positions], events[positions])).ravel()
+        halves = np.flatnonzero(cases)
+        positions, is_event, cases = positions[halves // 2], halves % 2 == 1, cases[halves]
+    return positions, Outcomes(
+        is_event,
+        None if cases is None else cases.astype(np.int64),
+        None if weights is None else weights[positions],
+    )
+
+
+def _scale_notes(rows: Rows, roles: Roles) -> list[str]:
+    if rows.scores.ndim == 1 or rows.scale == "logit" or not len(rows.scores):
+        return []
+    miss = float(np.abs(rows.scores.sum(axis=1) - 1).max())
+    if miss <= 1e-6:
+        return []
+    return [
+        f"The probabilities from {quote(roles.score_columns[0])} on miss a sum of 1 by up to "
+        f"{miss:.2g}, as rounding would. They are used as written."
+    ]

@@ -1,0 +1,117 @@
+"""A file's cells as named columns, whatever format they came in."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+from calib_core._data.cells import Numbers, as_text, fold, read_names, read_numbers
+from calib_core._data.errors import InputError, quote
+from calib_core._data.limits import check_width
+from calib_core._data.predictions import Categories
+from calib_core._data.types import Bools, lazy
+
+_SAMPLE_ROWS = 1_000
+_FEW_VALUES = 3
+
+
+@dataclass(eq=False)
+class Column:
+    name: str
+    cells: pa.ChunkedArray
+    decimal: str | None
+
+    @lazy
+    def numbers(self) -> Numbers:
+        return read_numbers(self.cells, self.decimal)
+
+    @lazy
+    def names(self) -> Categories:
+        return read_names(self.cells)
+
+    @lazy
+    def _spread(self) -> "Column":
+        step = len(self.cells) // _SAMPLE_ROWS
+        picked = [chunk[::step] for chunk in self.cells.chunks] if step > 1 else self.cells.chunks
+        return Column(self.name, pa.chunked_array(picked, self.cells.type), self.decimal)
+
+    @lazy
+    def sample_size(self) -> int:
+        """The number of distinct values in a sample spread over the file."""
+        cells = self._spread.cells
+        return len((as_text(cells) if pa.types.is_nested(cells.type) else cells).unique())
+
+    @property
+    def sample(self) -> "Column":
+        """Enough of the column to guess its role; all of it if a rare value could be missed."""
+        return self if self.sample_size <= _FEW_VALUES else self._spread
+
+    def cell(self, row: int) -> str:
+        return str(as_text(self.cells.slice(row, 1))[0])
+
+
+@dataclass(eq=False)
+class Sheet:
+    header: list[str]  # as written, possibly blank or repeated
+    cells: list[pa.ChunkedArray]
+    locate: Callable[[int], str] = lambda row: f"row {row + 1:,}"
+    decimal: str | None = "."
+    delimiter: str = ","
+    sheet_name: str | None = None
+    notes: list[str] = field(default_factory=list)
+    overlong: Bools | None = None  # rows with more cells than the header
+    metadata: dict[bytes, bytes] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        check_width(len(self.header))
+        if not self.header or not self.n_rows:
+            raise InputError("The file has a header but no rows. Save it again with its data.")
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.cells[0])
+
+    @lazy
+    def columns(self) -> dict[str, Column]:
+        names = [" ".join(name.split()) or f"column {i + 1}" for i, name in enumerate(self.header)]
+        repeats = Counter(names)
+        unique = [n if repeats[n] == 1 else f"{n} (column {i + 1})" for i, n in enumerate(names)]
+        return {n: Column(n, c, self.decimal) for n, c in zip(unique, self.cells, strict=True)}
+
+    def find(self, name: str, option: str) -> Column:
+        if name in self.columns:
+            return self.columns[name]
+        matches = [column for key, column in self.columns.items() if fold(key) == fold(str(name))]
+        if len(matches) != 1:
+            raise InputError(
+                f"The file has no single column named {quote(name)}.",
+                option=option,
+                candidates=list(self.columns),
+            )
+        return matches[0]
+
+    def blank_among(self, suspects: Bools) -> Bools:
+        """Which of the suspected rows have nothing in any cell."""
+        rows = np.flatnonzero(suspects)
+        for cells in self.cells:
+            if len(rows):
+                rows = rows[_blank(cells.take(rows))]
+        blank = np.zeros(self.n_rows, bool)
+        blank[rows] = True
+        return blank
+
+
+def _blank(cells: pa.ChunkedArray) -> Bools:
+    stripped = as_text(cells).to_pandas().str.strip()
+    return np.asarray(stripped == "", dtype=bool)
+
+
+def trim_to_header(
+    header: Sequence[str], cells: list[pa.ChunkedArray]
+) -> tuple[list[pa.ChunkedArray], Bools | None]:
+    """Cut columns beyond the header, and mark the rows that had something in them."""
+    extra = [~_blank(column) for column in cells[len(header) :]]
+    overlong = np.logical_or.reduce(extra) if extra else None
+    return cells[: len(header)], overlong if overlong is not None and overlong.any() else None

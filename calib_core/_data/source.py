@@ -1,0 +1,167 @@
+"""Opens a path, bytes or a DataFrame as a Sheet. The format is told by contents, not by name."""
+
+import gzip
+import hashlib
+import io
+import json
+import os
+import re
+import zlib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import charset_normalizer
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from calib_core._data import limits
+from calib_core._data.delimited import read_delimited
+from calib_core._data.errors import InputError, quote
+from calib_core._data.sheet import Sheet
+from calib_core._data.workbook import read_workbook
+
+Source = str | os.PathLike[str] | bytes | pd.DataFrame
+
+GZIP_MAGIC = b"\x1f\x8b"
+PARQUET_MAGIC = b"PAR1"
+_FORMATS = "Calib reads CSV, TSV, Parquet, xlsx and JSON Lines; save the predictions as one of them."
+_OTHER_FILES = {
+    b"\x89PNG": "a PNG picture",
+    b"\xff\xd8\xff": "a JPEG picture",
+    b"GIF8": "a GIF picture",
+    b"%PDF": "a PDF document",
+    b"\xd0\xcf\x11\xe0": "an old .xls or a password-protected workbook",
+}
+
+
+@dataclass(frozen=True)
+class Opened:
+    sheet: Sheet
+    name: str | None = None
+    sha256: str | None = None
+    path: Path | None = None
+
+
+def open_source(source: Source, sheet: str | None = None, *, verbatim: bool = False) -> Opened:
+    if isinstance(source, pd.DataFrame):
+        return Opened(_from_frame(source))
+    path = None
+    if not isinstance(source, bytes):
+        path = Path(source)
+        source = read_bytes(path)
+    with ThreadPoolExecutor(1) as pool:  # hashing releases the GIL, so it overlaps the parsing
+        digest = pool.submit(hashlib.sha256, source)
+        table = _parse(source, sheet, verbatim)
+    return Opened(table, path.name if path else None, digest.result().hexdigest(), path)
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        limits.check_size(path.stat().st_size, limits.MAX_FILE_BYTES, "The file holds")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {quote(path)}: {error.strerror}.") from error
+
+
+def _parse(data: bytes, sheet: str | None, verbatim: bool) -> Sheet:
+    if data.startswith(GZIP_MAGIC):
+        data = _gunzip(data)
+    if data.startswith(b"PK\x03\x04"):
+        return read_workbook(data, sheet)
+    if sheet is not None:
+        raise InputError("A sheet was named, but the file is not an xlsx workbook.")
+    if data.startswith(PARQUET_MAGIC):
+        return _from_parquet(data)
+    utf8 = to_utf8(data)
+    if re.match(rb'\s*(\[\s*)?\{\s*"', utf8):
+        return _from_json_lines(utf8)
+    return read_delimited(utf8, verbatim=verbatim)
+
+
+def to_utf8(data: bytes) -> bytes:
+    for magic, kind in _OTHER_FILES.items():
+        if data.startswith(magic):
+            raise InputError(f"The file is {kind}, not a table. {_FORMATS}")
+    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # Plain UTF-8 is passed on as it is: a copy would double a large file's memory.
+    plain = match is not None and match.encoding == "utf_8" and not match.bom
+    utf8 = data if plain else str(match).encode()
+    if match is None or b"\0" in utf8:
+        raise InputError(f"The file is not text in UTF-8, UTF-16 or Windows-1252. {_FORMATS}")
+    return utf8
+
+
+def _gunzip(data: bytes) -> bytes:
+    def pieces() -> Iterator[bytes]:
+        with gzip.open(io.BytesIO(data)) as stream:
+            yield from iter(lambda: stream.read(2**24), b"")
+
+    expanded = io.BytesIO()
+    try:
+        for piece in pieces():
+            size = expanded.tell() + len(piece)
+            limits.check_size(size, limits.MAX_GZIP_BYTES, "The gzip file expands to")
+            expanded.write(piece)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError("The gzip file is damaged or cut short. Copy it again.") from error
+    return expanded.getvalue()
+
+
+def _from_parquet(data: bytes) -> Sheet:
+    try:
+        file = pq.ParquetFile(pa.BufferReader(data))
+        limits.check_width(len(file.schema_arrow))
+        cells = file.metadata.num_rows * len(file.schema_arrow)
+        limits.check_size(8 * cells, limits.MAX_FILE_BYTES, "The Parquet file expands to")
+        table = file.read()
+    except (pa.ArrowException, OSError) as error:
+        raise InputError("The Parquet file is damaged or cut short. Copy it again.") from error
+    return Sheet(table.column_names, table.columns, metadata=table.schema.metadata or {})
+
+
+def _from_frame(frame: pd.DataFrame) -> Sheet:
+    limits.check_width(frame.shape[1])
+    columns = []
+    for _, series in frame.items():
+        cells = series.astype("string") if series.dtype == object else series
+        columns.append(pa.chunked_array(pa.table({"": pa.array(cells, from_pandas=True)})[0]))
+    return Sheet([str(name) for name in frame.columns], columns)
+
+
+def _from_json_lines(utf8: bytes) -> Sheet:
+    def numbered_lines() -> Iterator[tuple[int, bytes]]:
+        return ((n, line) for n, line in enumerate(io.BytesIO(utf8), 1) if line.strip())
+
+    if re.search(rb'"format":\s*"calib-', utf8[:200]):
+        raise InputError("The file is one of Calib's own reports or calibrators, not predictions.")
+    try:
+        frame = pd.read_json(
+            io.BytesIO(utf8),
+            lines=True,
+            dtype=False,
+            convert_dates=False,
+            convert_axes=False,
+            precise_float=True,
+        )
+        if len(frame) == 1 and isinstance(frame.iat[0, 0], dict | list):
+            raise ValueError("one JSON document")
+    except (ValueError, TypeError, AttributeError) as error:
+        number = next((n for n, line in numbered_lines() if not _is_object(line)), 1)
+        raise InputError(
+            f"Line {number:,} is not one row as a JSON object. JSON Lines has one on each line, "
+            'such as `{"label": 1, "score": 0.8}`.'
+        ) from error
+    sheet = _from_frame(frame)
+    sheet.locate = lambda row: f"line {next(islice(numbered_lines(), row, None))[0]:,}"
+    return sheet
+
+
+def _is_object(line: bytes) -> bool:
+    try:
+        return isinstance(json.loads(line), dict)
+    except ValueError:
+        return False

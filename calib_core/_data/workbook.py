@@ -1,0 +1,87 @@
+"""Reads one sheet of an xlsx workbook."""
+
+import io
+import warnings
+import zipfile
+from collections.abc import Iterator
+from itertools import islice, zip_longest
+from typing import Any
+
+import pyarrow as pa
+
+from calib_core._data.cells import fold, looks_numeric
+from calib_core._data.errors import InputError, quote
+from calib_core._data.header import decimal_mark, filled_width, find_header
+from calib_core._data.limits import MAX_XLSX_BYTES, check_size, check_width
+from calib_core._data.sheet import Sheet, trim_to_header
+
+_SAMPLE_ROWS = 120
+
+
+def read_workbook(data: bytes, sheet: str | None) -> Sheet:
+    import openpyxl  # slow to import, and most files are not workbooks
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+        check_size(size, MAX_XLSX_BYTES, "The workbook expands to")
+        with warnings.catch_warnings(action="ignore"):  # about styles, which do not matter here
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            chosen = _choose(book.worksheets, sheet)
+            grid = list(_rows(chosen))
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl lets its zip and XML parsers' own errors through
+        raise InputError(
+            "The file is a zip archive but not a readable xlsx workbook. "
+            "Unpack it, or save the predictions again as xlsx or CSV."
+        ) from error
+    header = find_header(grid[:_SAMPLE_ROWS])
+    body = [[""] * len(header.names), *grid[header.first_data_row :]]
+    columns = [pa.chunked_array([c[1:]], pa.string()) for c in zip_longest(*body, fillvalue="")]
+    # Beside the table a spreadsheet may hold remarks; no separator can have shifted a cell.
+    names = header.names + [""] * (len(columns) - len(header.names))
+    cells, _ = trim_to_header(names, columns)
+    first = header.first_data_row + 1
+    return Sheet(
+        names,
+        cells,
+        lambda row: f"row {first + row:,}",
+        decimal_mark(body, ","),
+        sheet_name=chosen.title,
+        notes=header.notes,
+    )
+
+
+def _rows(worksheet: Any) -> Iterator[list[str]]:
+    worksheet.reset_dimensions()  # some writers record the wrong extent
+    for row in worksheet.iter_rows(values_only=True):
+        cells = ["" if value is None else str(value) for value in row]
+        width = filled_width(cells)
+        check_width(width)
+        yield cells[:width]
+
+
+def _choose(worksheets: list[Any], name: str | None) -> Any:
+    titles = [worksheet.title for worksheet in worksheets]
+    if name is not None:
+        for worksheet in worksheets:
+            if fold(worksheet.title) == fold(name):
+                return worksheet
+        problem = f"The workbook has no sheet named {quote(name)}."
+        raise InputError(problem, option="sheet", candidates=titles)
+    tables = [
+        worksheet
+        for worksheet in worksheets
+        if any(
+            len(row) > 1 and any(map(looks_numeric, row))
+            for row in islice(_rows(worksheet), _SAMPLE_ROWS)
+        )
+    ]
+    if len(tables) > 1:
+        raise InputError(
+            "The workbook has several sheets of data. Which one holds the predictions?",
+            option="sheet",
+            candidates=[worksheet.title for worksheet in tables],
+        )
+    return (tables or worksheets)[0]

@@ -1,0 +1,1 @@
+"""Statistics over ScoreTables, in NumPy and SciPy alone."""
