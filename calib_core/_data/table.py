@@ -31,7 +31,7 @@ class Outcomes:
     weights: Floats | None = None
     squared_weights: Floats | None = None  # a summary row's mean square; else weights ** 2
 
-    def take(self, which: Bools | Ints) -> "Outcomes":
+    def take(self, which: Bools | Ints | slice) -> "Outcomes":
         columns: list[Any] = [getattr(self, field.name) for field in fields(self)]
         picked: list[Any] = [None if column is None else column[which] for column in columns]
         return Outcomes(*picked)

@@ -1,0 +1,62 @@
+"""Uncertainty bands around the isotonic reliability curve."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+
+from calib_core._data.types import Floats
+from calib_core._stats.inference import ALPHA
+from calib_core._stats.null_draws import BATCH, NullModel
+from calib_core._stats.progress import tracked
+from calib_core._stats.tally import Sample, quantile_starts
+
+_GROUPS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    scores: Floats
+    lower: Floats
+    upper: Floats
+
+
+def consistency_band(sample: Sample, resamples: int, seed: int) -> Band:
+    """Where the curve lies 90% of the time, point by point, if the scores are calibrated."""
+    model, rng = NullModel.of(sample), np.random.default_rng(seed)
+    curves = np.empty((resamples, len(model.cells)))
+    for batch in tracked(-(-resamples // BATCH), "Drawing the range of chance"):
+        block = curves[batch * BATCH : (batch + 1) * BATCH]
+        event_mass, mass = model.draw(rng, len(block))
+        for curve, rates, weights in zip(block, event_mass / mass, mass, strict=True):
+            curve[:] = isotonic_regression(rates, weights=weights).x
+    ordered = np.sort(np.ascontiguousarray(curves.T))
+    tail = int(0.05 * (resamples - 1))
+    return Band(model.cells.scores, ordered[:, tail].copy(), ordered[:, -1 - tail].copy())
+
+
+def confidence_band(sample: Sample) -> Band:
+    """Holds the whole true curve 95% of the time, if that curve rises (Dimitriadis et al. 2023).
+
+    The band has two points for each group of rows, at its lowest and its highest score.
+    """
+    table = sample.table
+    starts = quantile_starts(table, _GROUPS)
+    size = len(starts)
+    first, last = np.triu_indices(size)
+
+    def over_runs(sums: Floats) -> Floats:
+        return np.cumsum(np.triu(np.tile(sums, (size, 1))), axis=1)[first, last]
+
+    run_lower, run_upper = sample.tally(starts).map(over_runs).interval(ALPHA / (size**2 + size))
+    upper, lower = np.ones(size + 1), np.zeros(size + 1)
+    np.minimum.at(upper, first, run_upper)
+    np.maximum.at(lower, last + 1, run_lower)
+    upper, lower = np.minimum.accumulate(upper[::-1])[::-1], np.maximum.accumulate(lower)
+    left, right = table.scores[starts], table.scores[np.append(starts[1:], len(table)) - 1]
+    # Inside a group, only runs wholly to one side of the score may bound it.
+    tied = left == right
+    lower_inside, upper_inside = np.where(tied, lower[1:], lower[:-1]), np.where(tied, upper[:-1], upper[1:])
+    return Band(
+        np.column_stack((left, right)).ravel(), np.repeat(lower_inside, 2), np.repeat(upper_inside, 2)
+    )

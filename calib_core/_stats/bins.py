@@ -1,0 +1,125 @@
+"""Binned calibration: ECE, MCE and Murphy's decomposition."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from calib_core._data.table import ScoreTable, run_starts
+from calib_core._data.types import Floats, Ints, lazy
+from calib_core._stats.inference import Z95, ratio
+from calib_core._stats.tally import Sample, Tally
+
+STRATEGIES = ("uniform", "quantile")
+SIDES = ("left", "right")
+_MEAN_ABS_NORMAL = np.sqrt(2 / np.pi)
+
+
+def _uniform_cuts(table: ScoreTable, n_bins: int, closed: str) -> tuple[Floats, Ints]:
+    edges = np.arange(n_bins + 1) / n_bins  # linspace would miss 0.3, 0.6 and 0.7
+    starts = np.searchsorted(table.scores, edges[:-1], "left" if closed == "left" else "right")
+    starts[0] = 0
+    return edges, starts
+
+
+def _quantile_cuts(table: ScoreTable, n_bins: int, closed: str) -> tuple[Floats, Ints]:
+    # Positions stay in integers: in floats a row can land on the wrong side of its edge.
+    whole, part = np.divmod(np.arange(1, n_bins) * (table.n_rows - 1), n_bins)
+    below = np.searchsorted(table.cumulative_rows, whole, side="right")
+    above = np.searchsorted(table.cumulative_rows, whole + (part > 0), side="right")
+    scores = table.scores
+    inner = scores[below] + (scores[above] - scores[below]) * (part / n_bins)
+    starts = np.append(0, above if closed == "left" else below + 1)
+    used = run_starts(starts[1:] != starts[:-1])
+    used = used[starts[used] < len(table)]
+    return np.append(np.append(scores[0], inner)[used], scores[-1]), starts[used]
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    sample: Sample
+    edges: Floats
+    starts: Ints
+
+    @classmethod
+    def cut(cls, sample: Sample, n_bins: int, strategy: str, closed: str = "left") -> "Bins":
+        cuts = _uniform_cuts if strategy == "uniform" else _quantile_cuts
+        return cls(sample, *cuts(sample.table, n_bins, closed))
+
+    @lazy
+    def tally(self) -> Tally:
+        return self.sample.tally(self.starts)
+
+    @lazy
+    def filled(self) -> Ints:
+        return np.flatnonzero(self.tally.rows)
+
+    @lazy
+    def mean_score(self) -> Floats:
+        means = ratio(self.sample.expected.over(self.starts), self.tally.mass)
+        filled = self.filled
+        means[filled] = self.sample.table.held_in_runs(means[filled], self.starts[filled])
+        return means
+
+    @lazy
+    def gap(self) -> Floats:
+        """Event rate minus mean score."""
+        return self.tally.rate - self.mean_score
+
+    def _average(self, values: Floats) -> float:
+        mass = self.tally.mass[self.filled]
+        return float(mass @ values[self.filled] / mass.sum())
+
+    @property
+    def ece(self) -> float:
+        return self._average(np.abs(self.gap))
+
+    @property
+    def worst(self) -> int:
+        """The bin with the largest gap, which is the MCE."""
+        return int(np.nanargmax(np.abs(self.gap)))
+
+    @lazy
+    def _null_sd(self) -> Floats:
+        return ratio(np.sqrt(self.sample.null_variance.over(self.starts)), self.tally.mass)
+
+    @property
+    def noise_floor(self) -> float:
+        """The ECE that perfectly calibrated scores would show on average."""
+        return float(_MEAN_ABS_NORMAL * self._average(self._null_sd))
+
+    @lazy
+    def _sd(self) -> Floats:
+        observed = np.sqrt(self.tally.variance(self.tally.smoothed_rate))
+        return np.maximum(self._null_sd, observed)
+
+    @property
+    def ece_bias_bound(self) -> float:
+        """How much noise may have added to the ECE, given the least that each gap could be."""
+        least = np.maximum(np.abs(self.gap) / self._sd - Z95, 0)
+        excess = _MEAN_ABS_NORMAL * np.exp(-(least**2) / 2) - 2 * least * special.ndtr(-least)
+        return self._average(self._sd * excess)
+
+    @property
+    def ece_interval(self) -> tuple[float, float]:
+        """A 95% interval for the population's ECE on these bins. It errs on the wide side."""
+        tally, filled, ece = self.tally, self.filled, self.ece
+        within = (tally.mass * self._sd) ** 2
+        between = tally.squared_mass * (np.abs(self.gap) - ece) ** 2
+        margin = Z95 * float(np.sqrt((within + between)[filled].sum()) / tally.mass.sum())
+        return max(ece - self.ece_bias_bound - margin, 0.0), min(ece + margin, 1.0)
+
+    @property
+    def debiased_ece(self) -> float:
+        """Root mean squared gap, less each bin's sampling variance (Kumar, Liang and Ma 2019)."""
+        tally = self.tally
+        noise = ratio(tally.variance(tally.rate) * tally.trials, tally.trials - 1)
+        squares = np.where(tally.trials > 1 + 1e-9, self.gap**2 - noise, 0.0)
+        return float(np.sqrt(max(self._average(squares), 0.0)))
+
+    @property
+    def murphy(self) -> tuple[float, float, float]:
+        """Reliability, resolution and uncertainty."""
+        base = self.sample.table.base_rate
+        resolution = self._average((self.tally.rate - base) ** 2)
+        return self._average(self.gap**2), resolution, base * (1 - base)

@@ -1,0 +1,167 @@
+"""The measures that clinical validation studies report."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from calib_core._data.table import ScoreTable, WeightSums
+from calib_core._data.types import Floats, lazy
+from calib_core._stats.bands import Band
+from calib_core._stats.bins import Bins
+from calib_core._stats.inference import Z95, ratio, two_sided_p
+from calib_core._stats.logistic import LogisticFit, classes_overlap, fit_logistic, with_intercept
+from calib_core._stats.tally import Sample, coarse_starts, quantile_starts
+
+_EXACT_CELLS = 100_000
+_CURVE_CELLS = 2_000
+_KNOT_QUANTILES = {3: (0.1, 0.5, 0.9), 4: (0.05, 0.35, 0.65, 0.95)}
+_EVENTS_FOR_FOUR_KNOTS = 50
+
+
+@dataclass(frozen=True)
+class Estimate:
+    estimate: float = np.nan
+    lower: float = np.nan
+    upper: float = np.nan
+    p_value: float = np.nan
+
+
+def observed_over_expected(sample: Sample) -> Estimate:
+    promised = sample.expected.values.sum() / sample.table.total_mass
+    lower, upper = sample.total.interval()
+    return Estimate(*ratio(np.concatenate((sample.total.rate, lower, upper)), promised).tolist())
+
+
+def spiegelhalter(sample: Sample) -> Estimate:
+    lever = 1 - 2 * sample.table.scores
+    excess = lever @ sample.table.event_mass - lever @ sample.expected.values
+    z = float(ratio(excess, np.sqrt(np.square(lever, out=lever) @ sample.null_variance.values)))
+    return Estimate(z, p_value=two_sided_p(z))
+
+
+def hosmer_lemeshow(sample: Sample) -> tuple[Estimate, int, float]:
+    """The test on deciles, its degrees of freedom, and the smallest expected count in a bin."""
+    bins = Bins.cut(sample, 10, "quantile")
+    p, tally = bins.mean_score, bins.tally
+    variance = p * (1 - p) * np.add.reduceat(sample.noise_mass, bins.starts)
+    terms = ratio((bins.gap * tally.mass) ** 2, variance)
+    df = int((variance > 0).sum())
+    if not df or bins.gap[variance == 0].any():
+        return Estimate(), df, 0.0
+    statistic, share = float(np.nansum(terms)), tally.in_sample(p)
+    fewest = float((np.minimum(share, 1 - share) * tally.trials)[variance > 0].min())
+    return Estimate(statistic, p_value=float(special.chdtrc(df, statistic))), df, fewest
+
+
+def _wald(value: float, variance: float, null: float) -> Estimate:
+    error = float(np.sqrt(variance))
+    return Estimate(value, value - Z95 * error, value + Z95 * error, two_sided_p((value - null) / error))
+
+
+@dataclass(frozen=True, eq=False)
+class LogitFits:
+    """Regressions on the logit of the score. Scores of exactly 0 or 1 have none and take no part."""
+
+    whole: ScoreTable
+
+    @lazy
+    def table(self) -> ScoreTable | None:
+        whole = self.whole
+        inner = slice(int(whole.scores[0] == 0), len(whole) - int(whole.scores[-1] == 1))
+        if inner.start >= inner.stop:
+            return None
+        sums = whole.weights and WeightSums(*(array[inner] for array in whole.weights.arrays()))
+        table = ScoreTable(whole.scores[inner], whole.rows[inner], whole.events[inner], sums)
+        return table if len(table) <= _EXACT_CELLS else _pooled_on_logits(table, _EXACT_CELLS)
+
+    @property
+    def rows_at_bounds(self) -> int:
+        return self.whole.n_rows - (self.table.n_rows if self.table else 0)
+
+    def in_the_large(self) -> Estimate:
+        """The intercept with the slope fixed at 1."""
+        if (table := self.table) is None:
+            return Estimate()
+        terms = np.ones((1, len(table)))
+        if (fit := fit_logistic(terms, table, offset=special.logit(table.scores))) is None:
+            return Estimate()
+        return _wald(fit.coefficients[0], fit.covariance(terms, table)[0, 0], 0.0)
+
+    def intercept_and_slope(self) -> tuple[Estimate, Estimate]:
+        if (table := self.table) is None or not classes_overlap(table):
+            return Estimate(), Estimate()
+        terms = with_intercept(special.logit(table.scores))
+        if (fit := fit_logistic(terms, table)) is None:
+            return Estimate(), Estimate()
+        variances = np.diag(fit.covariance(terms, table))
+        return _wald(fit.coefficients[0], variances[0], 0.0), _wald(fit.coefficients[1], variances[1], 1.0)
+
+    @lazy
+    def curve(self) -> "SmoothCurve | None":
+        if (table := self.table) is None or not classes_overlap(table):
+            return None
+        rarer = min(table.n_events, table.n_rows - table.n_events)
+        logits = special.logit(table.scores)
+        ranks = np.array(_KNOT_QUANTILES[4 if rarer >= _EVENTS_FOR_FOUR_KNOTS else 3]) * table.n_rows
+        knots = np.unique(logits[np.searchsorted(table.cumulative_rows, ranks)])
+        terms = spline_terms(logits, knots)
+        fit = fit_logistic(terms, table)
+        return fit and SmoothCurve(self.whole, table, knots, fit, fit.covariance(terms, table))
+
+
+def _pooled_on_logits(table: ScoreTable, n_cells: int) -> ScoreTable:
+    low, high = special.logit(table.scores[[0, -1]])
+    even = np.searchsorted(table.scores, special.expit(np.linspace(low, high, n_cells // 2)))
+    return table.pooled(np.union1d(quantile_starts(table, n_cells // 2), even[even < len(table)]))
+
+
+def spline_terms(x: Floats, knots: Floats) -> Floats:
+    """A restricted cubic spline's basis: cubic between the knots and straight beyond them."""
+    if len(knots) < 3:
+        return with_intercept(x)
+    cubes = np.maximum(x - knots[:, None], 0) ** 3
+    toward_last = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1])[:, None]
+    return with_intercept(x, *((toward_last[:-1] - toward_last[-1]) / (knots[-1] - knots[0])))
+
+
+@dataclass(frozen=True, eq=False)
+class SmoothCurve:
+    whole: ScoreTable
+    fitted_on: ScoreTable
+    knots: Floats
+    fit: LogisticFit
+    covariance: Floats
+
+    def band(self) -> tuple[Floats, Band]:
+        """The curve, and its pointwise 95% band."""
+        scores = self.fitted_on.scores
+        scores = np.unique(np.append(scores[coarse_starts(self.fitted_on, 300)], scores[-1]))
+        terms = spline_terms(special.logit(scores), self.knots)
+        centre = self.fit.coefficients @ terms
+        margin = Z95 * np.sqrt(np.einsum("in,ij,jn->n", terms, self.covariance, terms))
+        return special.expit(centre), Band(scores, special.expit(centre - margin), special.expit(centre + margin))
+
+    def errors(self, resamples: int, seed: int) -> list[Estimate]:
+        """ICI, E50 and E90: the mean, median and 90th percentile of |curve − score|."""
+        table = self.fitted_on
+        estimates = _summaries(np.abs(self.fit.fitted - table.scores)[None], table.mass)[0]
+        if not resamples:
+            return [Estimate(value) for value in estimates.tolist()]
+        # The estimate can be wrong by no more than the curve is, so the curve's own sampling
+        # error bounds it. A bootstrap of the estimate would be biased upward.
+        cells = table.pooled(coarse_starts(table, _CURVE_CELLS))
+        terms, centre = spline_terms(special.logit(cells.scores), self.knots), self.fit.coefficients
+        rng = np.random.default_rng(seed)
+        draws = rng.multivariate_normal(centre, self.covariance, min(resamples, 400), check_valid="ignore")
+        noise = np.abs(special.expit(draws @ terms) - special.expit(centre @ terms))
+        margins = np.quantile(_summaries(noise, cells.mass), 0.975, axis=0)
+        return [
+            Estimate(value, max(value - margin, 0.0), min(value + margin, 1.0))
+            for value, margin in zip(estimates.tolist(), margins.tolist(), strict=True)
+        ]
+
+
+def _summaries(errors: Floats, mass: Floats) -> Floats:
+    quantiles = np.quantile(errors, [0.5, 0.9], axis=1, weights=mass, method="inverted_cdf")
+    return np.column_stack((errors @ mass / mass.sum(), *quantiles))

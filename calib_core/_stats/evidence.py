@@ -1,0 +1,155 @@
+"""Whether each plateau can be believed. The formulas are in docs/methods.md."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from calib_core._data.arrays import printed_decimals
+from calib_core._data.types import Bools, Floats, lazy
+from calib_core._stats.inference import ALPHA, binomial_tails, holm, ratio
+from calib_core._stats.ranking import auc_within, rank_variance
+from calib_core._stats.steps import Steps
+from calib_core._stats.tally import Tally
+
+VERDICTS = ("hides_ranking", "off_target", "supported", "limited_data", "inconclusive")
+_HELD_OUT_Z = 1.645
+_POWER_Z = 2.487  # one-sided 5% and a power of 80%
+_ROWS_FACTOR = 18.6
+_REUSE_Z = -2.33
+_EXACT_MATCH = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """One value for each plateau. Nothing stored here depends on the tolerance."""
+
+    steps: Steps
+    fitted_here: bool
+
+    @lazy
+    def tally(self) -> Tally:
+        return self.steps.tally.map(lambda values: values[self.steps.plateaus])
+
+    @lazy
+    def value(self) -> Floats:
+        return self.steps.values[self.steps.plateaus]
+
+    @lazy
+    def interval(self) -> tuple[Floats, Floats]:
+        return self.tally.interval()
+
+    @lazy
+    def auc(self) -> Floats:
+        return auc_within(self.steps.table, self.steps.starts)[self.steps.plateaus]
+
+    @lazy
+    def rank_variance(self) -> Floats:
+        return rank_variance(self.steps.table, self.steps.starts)[self.steps.plateaus]
+
+    @lazy
+    def hidden_gap(self) -> Floats:
+        """The upper half's risk minus the lower half's."""
+        rate = self.tally.rate
+        gap = 6 * rate * (1 - rate) * np.nan_to_num(self.auc - 0.5)
+        return np.where(self.rank_variance > 0, gap, 0.0)
+
+    @lazy
+    def _worst_variance(self) -> Floats:
+        return self.tally.largest_variance(*self.interval)
+
+    @lazy
+    def gap_error(self) -> Floats:
+        return 6 * np.sqrt(self._worst_variance * self.rank_variance)
+
+    @lazy
+    def detectable(self) -> Floats:
+        return _POWER_Z * np.maximum(self.gap_error, np.sqrt(self._worst_variance))
+
+    @lazy
+    def _null_error(self) -> Floats:
+        """The hidden gap's standard error if risk is flat across the plateau."""
+        tally = self.tally
+        variance = ratio(tally.variance(tally.rate) * tally.trials, np.maximum(tally.trials - 1, 0))
+        return np.nan_to_num(6 * np.sqrt(variance * self.rank_variance))
+
+    def _ranking_p(self, beyond: Floats | float) -> Floats:
+        z = ratio(self.hidden_gap - beyond, self._null_error)
+        return np.where(np.isnan(z), 1.0, special.ndtr(-z))
+
+    def _value_p(self, beyond: Floats | float) -> Floats:
+        tally = self.tally
+        lowest, highest = np.maximum(self.value - beyond, 0), np.minimum(self.value + beyond, 1)
+        too_few, _ = binomial_tails(tally.hits, tally.misses, tally.in_sample(lowest))
+        _, too_many = binomial_tails(tally.hits, tally.misses, tally.in_sample(highest))
+        return np.minimum(2 * np.minimum(too_few, too_many), 1)
+
+    def adjusted_p(self, beyond: Floats | float = 0.0) -> tuple[Floats, Floats]:
+        """Holm-adjusted p-values of the ranking and value tests, against an effect of `beyond`."""
+        ranking, value = np.split(holm(np.append(self._ranking_p(beyond), self._value_p(beyond))), 2)
+        return ranking, value
+
+    @lazy
+    def p_values(self) -> tuple[Floats, Floats]:
+        return self.adjusted_p()
+
+    @lazy
+    def in_sample(self) -> bool:
+        return self.fitted_here or (len(self.value) > 0 and (self._rates_match or self._too_flat))
+
+    @property
+    def _rates_match(self) -> bool:
+        miss = np.abs(self.tally.rate - self.value).max()
+        decimals = printed_decimals(self.steps.values)
+        if miss <= _EXACT_MATCH or not decimals:
+            return bool(miss <= _EXACT_MATCH)
+        half_digit = 0.5 * 10.0**-decimals
+        # Coarse values match new rows too, if there are many: then a match shows nothing.
+        spread = np.sqrt(self.tally.variance(self.tally.smoothed_rate))
+        by_chance = np.prod(2 * special.ndtr(half_digit / spread) - 1)
+        return bool(miss <= half_digit + 1e-12 and by_chance < ALPHA)
+
+    @property
+    def _too_flat(self) -> bool:
+        """An isotonic fit picks blocks for having no upward trend; new rows would show some."""
+        z = ratio(self.hidden_gap, self._null_error)
+        z = z[~np.isnan(z)]
+        return bool(len(z) and z.sum() / np.sqrt(len(z)) < _REUSE_Z)
+
+    @lazy
+    def z(self) -> Floats:
+        if not self.in_sample:
+            return np.full(len(self.value), _HELD_OUT_Z)
+        return np.sqrt(2 * np.log(np.e * self.steps.table.n_rows / self.tally.rows)) + 2
+
+    @lazy
+    def _verdict_bounds(self) -> tuple[Floats, Floats]:
+        return self.tally.interval(special.ndtr(-self.z))
+
+    def margin(self, tolerance: float) -> Floats:
+        return difference_that_matters(self.value, self.steps.table.base_rate, tolerance)
+
+    def rows_needed(self, tolerance: float) -> Floats:
+        """New rows, sampled like these, for a held-out verdict on each plateau."""
+        spread = self._worst_variance * self.tally.rows
+        return np.ceil(ratio(_ROWS_FACTOR * spread, self.margin(tolerance) ** 2))
+
+    def reversed(self, tolerance: float) -> Bools:
+        return self.hidden_gap + self.z * self.gap_error < -self.margin(tolerance)
+
+    def verdicts(self, tolerance: float) -> NDArray[np.object_]:
+        margin, (low, high) = self.margin(tolerance), self._verdict_bounds
+        hides = off_target = np.zeros(len(margin), bool)
+        if not self.in_sample:
+            ranking_p, value_p = self.p_values
+            hides = (ranking_p <= ALPHA) & (self.hidden_gap > margin)
+            off_target = (value_p <= ALPHA) & (np.abs(self.tally.rate - self.value) > margin)
+        flat = self.hidden_gap + self.z * self.gap_error < margin
+        close = (low >= self.value - margin) & (high <= self.value + margin)
+        rules = [hides, off_target, flat & close, self.detectable > margin]
+        return np.array(VERDICTS, dtype=object)[np.select(rules, range(4), default=4)]
+
+
+def difference_that_matters(value: Floats, base_rate: float, tolerance: float) -> Floats:
+    return tolerance * np.maximum(value * (1 - value), base_rate * (1 - base_rate))

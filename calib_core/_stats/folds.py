@@ -1,0 +1,48 @@
+"""Seeded, stratified folds over rows that may each stand for many cases."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from calib_core._data.table import Outcomes
+from calib_core._data.types import Bools, Ints
+
+_HYPERGEOMETRIC_LIMIT = 10**9  # NumPy's
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    """Rows laid out fold after fold. An aggregated row appears in each fold that has its cases."""
+
+    rows: Ints
+    outcomes: Outcomes
+    starts: Ints
+
+    def held_out(self, fold: int) -> Bools:
+        bounds = np.append(self.starts, len(self.rows))
+        mask = np.zeros(len(self.rows), bool)
+        mask[bounds[fold] : bounds[fold + 1]] = True
+        return mask
+
+
+def deal(outcomes: Outcomes, strata: Ints, n_folds: int, seed: int) -> Folds:
+    """Each fold gets its share of every stratum, drawn at random without replacement."""
+    rng, cases = np.random.default_rng(seed), outcomes.cases
+    dealt = np.zeros((n_folds, len(cases)), np.int64)
+    order = np.argsort(strata, kind="stable")
+    turn = 0  # spare cases go to each fold in turn, so that tiny strata do not pile up in one
+    for members in np.split(order, np.flatnonzero(np.diff(strata[order])) + 1):
+        left = cases[members]
+        total = int(left.sum())
+        for step in range(n_folds):
+            if total < _HYPERGEOMETRIC_LIMIT:
+                drawn = rng.multivariate_hypergeometric(left, -(-int(left.sum()) // (n_folds - step)))
+            else:
+                drawn = rng.binomial(left, 1 / (n_folds - step))
+            dealt[(turn + step) % n_folds, members] = drawn
+            left = left - drawn
+        turn += total % n_folds
+    fold, rows = np.nonzero(dealt)
+    counts = dealt[fold, rows]
+    laid_out = replace(outcomes.take(rows), counts=counts if counts.max() > 1 else None)
+    return Folds(rows, laid_out, np.searchsorted(fold, np.arange(n_folds)))

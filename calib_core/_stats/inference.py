@@ -1,0 +1,41 @@
+"""General-purpose intervals and corrections."""
+
+import numpy as np
+from scipy import special
+
+from calib_core._data.types import Floats
+
+ALPHA = 0.05
+Z95 = float(special.ndtri(1 - ALPHA / 2))
+
+
+def ratio(numerator: Floats, denominator: Floats) -> Floats:
+    """NaN, without a warning, where the denominator is 0."""
+    undefined = np.full(np.broadcast(numerator, denominator).shape, np.nan)
+    return np.asarray(np.divide(numerator, denominator, out=undefined, where=denominator != 0))
+
+
+def clopper_pearson(hits: Floats, misses: Floats, tail: Floats | float) -> tuple[Floats, Floats]:
+    lower = np.where(hits > 0, special.betaincinv(hits, misses + 1, tail), 0.0)
+    upper = np.where(misses > 0, special.betainccinv(hits + 1, misses, tail), 1.0)
+    return lower, upper
+
+
+def binomial_tails(hits: Floats, misses: Floats, p: Floats) -> tuple[Floats, Floats]:
+    """The chance of as few hits or fewer, and of as many or more."""
+    fewer = np.where(misses > 0, special.betaincc(hits + 1, np.where(misses > 0, misses, 1), p), 1.0)
+    more = np.where(hits > 0, special.betainc(np.where(hits > 0, hits, 1), misses + 1, p), 1.0)
+    return fewer, more
+
+
+def holm(p_values: Floats) -> Floats:
+    """Holm's adjusted p-values, which hold the chance of any false alarm at the chosen level."""
+    order = np.argsort(p_values, kind="stable")
+    scaled = p_values[order] * np.arange(len(order), 0, -1)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
+    return adjusted
+
+
+def two_sided_p(z: float) -> float:
+    return float(2 * special.ndtr(-abs(z)))

@@ -1,0 +1,68 @@
+"""Kuiper's test of calibration, which needs no bins."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from calib_core._data.types import Floats
+from calib_core._stats.null_draws import BATCH, NullModel
+from calib_core._stats.tally import Sample
+
+_MAX_SKEW = 0.5
+
+
+@dataclass(frozen=True)
+class Kuiper:
+    p_value: float  # NaN if it needs a simulation and resampling is off
+    first: int  # the cells [first, last) over which outcomes drift furthest from the scores
+    last: int
+    simulated: bool = False
+
+
+def _running_error(event_mass: Floats, expected: Floats) -> Floats:
+    running = np.zeros((*event_mass.shape[:-1], event_mass.shape[-1] + 1))
+    np.subtract(event_mass, expected, out=running[..., 1:])
+    return np.cumsum(running, axis=-1, out=running)
+
+
+def brownian_range_tail(h: float) -> float:
+    """P(range of a standard Brownian motion > h)."""
+    if h < 0.3:  # the series converges slowly here, to 1 within 1e-20
+        return 1.0
+    j = np.arange(1, 41)
+    return float(np.clip(8 * np.sum((-1.0) ** (j - 1) * j * special.ndtr(-j * h)), 0, 1))
+
+
+def _third_moment(sample: Sample) -> float:
+    variance, table = sample.null_variance.values, sample.table
+    if not table.weights:
+        return float(variance.sum())
+    a, b = sample.tally(np.arange(len(table))).typical_scales
+    return float(variance @ (a * (1 - table.scores) + b * table.scores))
+
+
+def kuiper(sample: Sample, resamples: int, seed: int) -> Kuiper:
+    running = _running_error(sample.table.event_mass, sample.expected.values)
+    first, last = sorted((int(running.argmin()), int(running.argmax())))
+    drift = abs(float(running[last] - running[first]))
+    sd = float(np.sqrt(sample.null_variance.values.sum()))
+    if sd == 0:  # every score is 0 or 1, so a single miss settles it
+        return Kuiper(float(drift == 0), first, last)
+    if _third_moment(sample) <= _MAX_SKEW * sd**3:
+        return Kuiper(brownian_range_tail(drift / sd), first, last)
+    return Kuiper(_simulated_p(sample, resamples, seed), first, last, simulated=True)
+
+
+def _simulated_p(sample: Sample, resamples: int, seed: int) -> float:
+    if not resamples:
+        return np.nan
+    model, rng = NullModel.of(sample), np.random.default_rng(seed)
+    scores = model.cells.scores
+    observed = np.ptp(_running_error(model.cells.event_mass, scores * model.cells.mass))
+    as_large = 0
+    for done in range(0, resamples, BATCH):
+        event_mass, mass = model.draw(rng, min(BATCH, resamples - done))
+        drifts = np.ptp(_running_error(event_mass, scores * mass), axis=1)
+        as_large += int((drifts >= observed * (1 - 1e-9)).sum())
+    return (as_large + 1) / (resamples + 1)

@@ -1,0 +1,37 @@
+"""Outcomes redrawn from the scores: what a perfectly calibrated model's data would look like."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from calib_core._data.table import ScoreTable
+from calib_core._data.types import Floats, Ints
+from calib_core._stats.tally import Sample, coarse_starts, shift_odds
+
+_CELLS = 2_000
+BATCH = 100
+
+
+@dataclass(frozen=True, eq=False)
+class NullModel:
+    cells: ScoreTable
+    trials: Ints
+    chance: Floats
+    event_scale: Floats
+    other_scale: Floats
+
+    @classmethod
+    def of(cls, sample: Sample) -> "NullModel":
+        starts = coarse_starts(sample.table, _CELLS)
+        cells, tally = sample.table.pooled(starts), sample.tally(starts)
+        a, b = tally.typical_scales
+        trials = np.maximum(np.rint(tally.event_mass / a + tally.other_mass / b), 1)
+        return cls(cells, trials.astype(np.int64), shift_odds(cells.scores, b / a), a, b)
+
+    def draw(self, rng: np.random.Generator, n_draws: int) -> tuple[Floats, Floats]:
+        """Event mass and total mass, with a row for each draw."""
+        # A cell's draws are made together, which lets NumPy reuse its sampler's set-up.
+        hits = rng.binomial(self.trials[:, None], self.chance[:, None], (len(self.trials), n_draws))
+        by_draw = np.ascontiguousarray(hits.T)
+        event_mass = by_draw * self.event_scale
+        return event_mass, event_mass + (self.trials - by_draw) * self.other_scale

@@ -1,0 +1,72 @@
+"""Metrics with each row's influence on them, from which intervals on differences follow."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from calib_core._data.table import Outcomes, ScoreTable
+from calib_core._data.types import Floats, Ints
+from calib_core._stats import losses
+from calib_core._stats.bins import Bins
+from calib_core._stats.inference import Z95
+from calib_core._stats.ranking import auc, mass_below
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    value: float
+    outcomes: Outcomes
+    influence: Floats | None = None  # None where the value is infinite or undefined
+    bias_bound: float = 0.0  # how far noise may have raised the value
+
+    def variance(self, influence: Floats) -> float:
+        return float(influence**2 @ self.outcomes.squared_mass / self.outcomes.mass.sum() ** 2)
+
+
+def difference(first: Measured, second: Measured, *, paired: bool = True) -> tuple[float, float, float]:
+    """first − second, and its 95% interval."""
+    if first.influence is None or second.influence is None:
+        return np.nan, np.nan, np.nan
+    if paired:
+        variance = first.variance(first.influence - second.influence)
+    else:
+        variance = first.variance(first.influence) + second.variance(second.influence)
+    gap, margin = first.value - second.value, Z95 * float(np.sqrt(variance))
+    if paired and variance == 0 and gap == 0:
+        return 0.0, 0.0, 0.0
+    return gap, gap - margin - first.bias_bound, gap + margin + second.bias_bound
+
+
+def mean_of(values: Floats, outcomes: Outcomes) -> Measured:
+    mean = float(values @ outcomes.mass / outcomes.mass.sum())
+    return Measured(mean, outcomes, values - mean if np.isfinite(mean) else None)
+
+
+def measure_loss(loss: losses.Loss, p: Floats, outcomes: Outcomes) -> Measured:
+    return mean_of(np.where(outcomes.labels, loss(p, True), loss(p, False)), outcomes)
+
+
+def measure_ece(p: Floats, outcomes: Outcomes, bins: Bins) -> Measured:
+    lowest = bins.sample.table.scores[bins.starts[bins.filled]]
+    signs = np.sign(bins.gap[bins.filled])[np.searchsorted(lowest, p, side="right") - 1]
+    ece = bins.ece
+    return Measured(ece, outcomes, signs * (outcomes.labels - p) - ece, bins.ece_bias_bound)
+
+
+def measure_auc(scores: Floats, outcomes: Outcomes, fold_starts: Ints | None = None) -> Measured:
+    """DeLong's placements. With folds, rows are ranked only against their own fold's."""
+    bounds = [0, len(scores)] if fold_starts is None else [*fold_starts.tolist(), len(scores)]
+    influence, total = np.empty(len(scores)), 0.0
+    for fold in map(slice, bounds, bounds[1:]):
+        part = outcomes.take(fold)
+        table = ScoreTable.from_rows(scores[fold], part)
+        if not table.has_both_classes:
+            return Measured(np.nan, outcomes)
+        value, base, cell = auc(table), table.base_rate, np.searchsorted(table.scores, scores[fold])
+        beats = mass_below(table.other_mass) / (table.total_mass * (1 - base))
+        beaten_by = 1 - mass_below(table.event_mass) / (table.total_mass * base)
+        influence[fold] = np.where(
+            part.labels, (beats[cell] - value) / base, (beaten_by[cell] - value) / (1 - base)
+        )
+        total += value * table.total_mass
+    return Measured(total / float(outcomes.mass.sum()), outcomes, influence)

@@ -1,0 +1,57 @@
+"""AUC, for the whole table or within runs of it. A tie counts as half."""
+
+import numpy as np
+
+from calib_core._data.table import ScoreTable
+from calib_core._data.types import Floats, Ints
+from calib_core._stats.inference import Z95, ratio
+
+_WHOLE = np.zeros(1, np.int64)
+
+
+def mass_below(mass: Floats) -> Floats:
+    """The mass under each cell, plus half of the cell's own."""
+    below = np.cumsum(mass)
+    below -= mass / 2
+    return below
+
+
+def auc_within(table: ScoreTable, starts: Ints) -> Floats:
+    """NaN for a run that lacks events or non-events."""
+    other_mass = table.other_mass
+    events, others = np.add.reduceat(table.event_mass, starts), np.add.reduceat(other_mass, starts)
+    beaten = mass_below(other_mass)
+    if len(starts) > 1:
+        before_run = beaten[starts] - other_mass[starts] / 2
+        beaten -= np.repeat(before_run, np.diff(starts, append=len(table)))
+    beaten *= table.event_mass
+    return ratio(np.add.reduceat(beaten, starts), events * others)
+
+
+def auc(table: ScoreTable) -> float:
+    return float(auc_within(table, _WHOLE)[0])
+
+
+def rank_variance(table: ScoreTable, starts: Ints) -> Floats:
+    """The variance of midranks scaled to (0, 1) within each run: 1/12 without ties."""
+    mass = table.mass
+    cubes = np.add.reduceat(mass * mass * mass, starts) / np.add.reduceat(mass, starts) ** 3
+    single = np.diff(starts, append=len(table)) == 1
+    return np.where(single, 0.0, np.maximum(1 - cubes, 0) / 12)
+
+
+def newcombe_interval(estimate: Floats, hits: Floats, misses: Floats) -> tuple[Floats, Floats]:
+    """Newcombe's (2006) score interval, which holds with as few as three events."""
+    half_size = np.maximum((hits + misses) / 2 - 1, 0)
+    scale = ratio(np.full(len(hits), Z95**2), hits * misses)
+
+    def bound(outside: Floats) -> Floats:
+        inside = estimate
+        for _ in range(40):
+            theta = (inside + outside) / 2
+            shape = (1 - theta) / (2 - theta) + theta / (1 + theta)
+            accepted = (estimate - theta) ** 2 <= scale * theta * (1 - theta) * (1 + half_size * shape)
+            inside, outside = np.where(accepted, theta, inside), np.where(accepted, outside, theta)
+        return inside
+
+    return bound(np.zeros(len(hits))), bound(np.ones(len(hits)))

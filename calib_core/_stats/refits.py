@@ -1,0 +1,77 @@
+"""How the isotonic steps move when they are refitted on resampled rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from calib_core._data.table import ScoreTable
+from calib_core._data.types import Floats, Ints
+from calib_core._stats.inference import ratio
+from calib_core._stats.progress import tracked
+from calib_core._stats.steps import Steps, pool_violators
+from calib_core._stats.tally import quantile_starts
+
+N_REFITS = 200
+_CELLS = 10_000
+
+
+def _cell_starts(steps: Steps) -> Ints:
+    """Every cell of a small table; of a large one, a grid that still cuts inside each plateau."""
+    table = steps.table
+    if len(table) <= 2 * _CELLS:
+        return np.arange(len(table))
+    starts, ends = steps.starts[steps.plateaus], steps.ends[steps.plateaus]
+    pieces = max(_CELLS // max(len(starts), 1), 2)
+    inside = starts[:, None] + (ends - starts)[:, None] * np.arange(pieces + 1) // pieces
+    return np.union1d(inside[inside < len(table)], quantile_starts(table, _CELLS))
+
+
+def _redrawn(rng: np.random.Generator, mass: Floats, squared_mass: Floats) -> Floats:
+    """A cell's mass with an Exponential(1) factor on each row; those sum to a gamma variable."""
+    scale = np.nan_to_num(ratio(squared_mass, mass), nan=1.0)
+    return rng.standard_gamma(mass / scale) * scale
+
+
+@dataclass(frozen=True, eq=False)
+class Refits:
+    steps: Steps
+    cell_starts: Ints
+    cells: ScoreTable
+    fits: list[tuple[Ints, Floats]]
+
+    @classmethod
+    def of(cls, steps: Steps, n_refits: int, seed: int) -> "Refits":
+        starts = _cell_starts(steps)
+        cells, rng = steps.table.pooled(starts), np.random.default_rng(seed)
+        masses = (cells.event_mass, cells.other_mass)
+        squares = (cells.weights.event_squared, cells.weights.other_squared) if cells.weights else masses
+        rising = bool(steps.values[-1] >= steps.values[0])
+        fits = []
+        for _ in tracked(n_refits, "Refitting the steps"):
+            events, others = (_redrawn(rng, *pair) for pair in zip(masses, squares, strict=True))
+            fits.append(pool_violators(events, events + others, rising))
+        return cls(steps, starts, cells, fits)
+
+    def tie_stability(self) -> Floats:
+        """For each plateau, the mean share of its pairs of rows that a refit still ties."""
+        steps = self.steps
+        step_of_cell = np.searchsorted(steps.starts, self.cell_starts, side="right") - 1
+        boundaries = np.flatnonzero(np.diff(step_of_cell, prepend=-1))
+        pairs = np.zeros(len(steps.starts))
+        for starts, _ in self.fits:
+            pieces = np.union1d(boundaries, starts)
+            rows = np.add.reduceat(self.cells.rows, pieces).astype(float)
+            pairs += np.bincount(step_of_cell[pieces], rows * (rows - 1), len(pairs))
+        rows = steps.tally.rows[steps.plateaus].astype(float)
+        return pairs[steps.plateaus] / (rows * (rows - 1) * len(self.fits))
+
+    def flipped_shares(self, threshold: float) -> Floats:
+        """For each refit, the share of cases whose decision differs from the steps' own."""
+        table = self.steps.table
+        acted = np.add.reduceat(table.mass * (self.steps.cell_values >= threshold), self.cell_starts)
+        passed = np.maximum(self.cells.mass - acted, 0)
+        flipped = [
+            np.where(values >= threshold, np.add.reduceat(passed, starts), np.add.reduceat(acted, starts)).sum()
+            for starts, values in self.fits
+        ]
+        return np.array(flipped) / table.total_mass

@@ -1,0 +1,94 @@
+"""Step functions over a ScoreTable: the isotonic fit, or a user's own calibrator."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+
+from calib_core._data.table import ScoreTable, differ, run_starts
+from calib_core._data.types import Floats, Ints, lazy
+from calib_core._stats.tally import Sample, Tally
+
+MIN_PLATEAU_ROWS = 2
+
+
+def equal_runs(values: Floats) -> Ints:
+    """Where each run of equal calibrated values starts."""
+    return run_starts(differ(values[1:], values[:-1]))
+
+
+def pool_violators(event_mass: Floats, mass: Floats, increasing: bool = True) -> tuple[Ints, Floats]:
+    """The isotonic fit, as each block's first cell and its value."""
+    fit = isotonic_regression(event_mass / mass, weights=mass, increasing=increasing)
+    starts = fit.blocks[:-1].astype(np.int64)
+    # SciPy's running means leave some blocks of equal rate apart; exact sums do not.
+    events, totals = np.add.reduceat(event_mass, starts), np.add.reduceat(mass, starts)
+    merged = equal_runs(events / totals)
+    return starts[merged], np.add.reduceat(events, merged) / np.add.reduceat(totals, merged)
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """Runs of cells that share one calibrated value. A step of two rows or more is a plateau."""
+
+    sample: Sample
+    starts: Ints
+    values: Floats
+
+    @classmethod
+    def isotonic(cls, sample: Sample, increasing: bool = True) -> "Steps":
+        return cls(sample, *pool_violators(sample.table.event_mass, sample.table.mass, increasing))
+
+    @classmethod
+    def of_outputs(cls, sample: Sample) -> "Steps":
+        outputs = sample.table.outputs
+        assert outputs is not None
+        starts = equal_runs(outputs)
+        return cls(sample, starts, outputs[starts])
+
+    @property
+    def table(self) -> ScoreTable:
+        return self.sample.table
+
+    @lazy
+    def ends(self) -> Ints:
+        return np.append(self.starts[1:], len(self.table))
+
+    @lazy
+    def tally(self) -> Tally:
+        return self.sample.tally(self.starts)
+
+    @lazy
+    def plateaus(self) -> Ints:
+        return np.flatnonzero(self.tally.rows >= MIN_PLATEAU_ROWS)
+
+    @lazy
+    def lowest_score(self) -> Floats:
+        return self.table.scores[self.starts]
+
+    @lazy
+    def highest_score(self) -> Floats:
+        return self.table.scores[self.ends - 1]
+
+    @property
+    def cell_values(self) -> Floats:
+        return np.repeat(self.values, self.ends - self.starts)
+
+    @lazy
+    def falls(self) -> Ints:
+        """Steps whose value is under that of the step before."""
+        return np.flatnonzero(np.diff(self.values) < 0) + 1
+
+    @lazy
+    def n_distinct_values(self) -> int:
+        return len(equal_runs(np.sort(self.values))) if len(self.falls) else len(self.values)
+
+    def by_value(self) -> ScoreTable:
+        """The table of the calibrated values themselves."""
+        return self.table.pooled(self.starts).rescored(self.values)
+
+    def knots(self) -> tuple[Floats, Floats]:
+        """The corners of the function, for linear interpolation between steps."""
+        x = np.column_stack((self.lowest_score, self.highest_score)).ravel()
+        distinct = run_starts(x[1:] != x[:-1])
+        return x[distinct], np.repeat(self.values, 2)[distinct]
