@@ -1,7 +1,7 @@
 """Validated predictions. Code that holds one of these trusts it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -42,8 +42,23 @@ class Rows:
 
     @property
     def view_scores(self) -> Floats:
-        """The one score per row that is judged."""
+        """The model's one score for each row, in the chosen view."""
         return one_score(self.probabilities, self.positive)
+
+    @property
+    def judged_scores(self) -> Floats:
+        return self.view_scores if self.calibrated is None else self.calibrated
+
+    def take(self, which: Ints) -> "Rows":
+        return replace(
+            self,
+            scores=self.scores[which],
+            outcomes=self.outcomes.take(which),
+            calibrated=None if self.calibrated is None else self.calibrated[which],
+            classes=self.classes and Categories(self.classes.names, self.classes.codes[which]),
+            groups=self.groups and Categories(self.groups.names, self.groups.codes[which]),
+            positions=which if self.positions is None else self.positions[which],
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,6 +74,7 @@ class Predictions:
     input: Mapping[str, Any]
     columns: tuple[str, ...] = ()
     _path: Path | None = None  # so that no export overwrites the input
+    _origin: str | None = None  # equal for predictions read from the same rows
 
     def __repr__(self) -> str:
         return f"<Predictions: {self.input['rows_used']:,} rows, {self.input['view']}>"

@@ -81,7 +81,7 @@ def read_predictions(
     try:
         rows, known = read_sheet(opened.sheet, request)
         known |= {"file": name or opened.name, "sha256": opened.sha256}
-        return Predictions(rows, describe_input(rows, **known), names, opened.path)
+        return Predictions(rows, describe_input(rows, **known), names, opened.path, opened.origin)
     except InputError as error:
         error.columns = names
         raise

@@ -44,11 +44,12 @@ class Opened:
     name: str | None = None
     sha256: str | None = None
     path: Path | None = None
+    origin: str | None = None  # tells whether two readings are of the same rows
 
 
 def open_source(source: Source, sheet: str | None = None, *, verbatim: bool = False) -> Opened:
     if isinstance(source, pd.DataFrame):
-        return Opened(_from_frame(source))
+        return Opened(_from_frame(source), origin=_frame_identity(source))
     path = None
     if not isinstance(source, bytes):
         path = Path(source)
@@ -56,7 +57,14 @@ def open_source(source: Source, sheet: str | None = None, *, verbatim: bool = Fa
     with ThreadPoolExecutor(1) as pool:  # hashing releases the GIL, so it overlaps the parsing
         digest = pool.submit(hashlib.sha256, source)
         table = _parse(source, sheet, verbatim)
-    return Opened(table, path.name if path else None, digest.result().hexdigest(), path)
+    sha256 = digest.result().hexdigest()
+    return Opened(table, path.name if path else None, sha256, path, sha256)
+
+
+def _frame_identity(frame: pd.DataFrame) -> str:
+    numeric = frame.select_dtypes(["number", "bool"])
+    hashes = pd.util.hash_pandas_object(numeric if numeric.shape[1] else frame.index)
+    return hashlib.sha256(hashes.to_numpy().tobytes()).hexdigest()
 
 
 def read_bytes(path: Path) -> bytes:

@@ -79,6 +79,10 @@ class Bins:
         """The bin with the largest gap, which is the MCE."""
         return int(np.nanargmax(np.abs(self.gap)))
 
+    @property
+    def mce(self) -> float:
+        return abs(float(self.gap[self.worst]))
+
     @lazy
     def _null_sd(self) -> Floats:
         return ratio(np.sqrt(self.sample.null_variance.over(self.starts)), self.tally.mass)

@@ -74,7 +74,6 @@ def corp(loss: Loss, isotonic: Steps) -> Corp:
     return Corp(score, max(score - fitted, 0.0), max(unc - fitted, 0.0), unc)
 
 
-def multiclass_brier(probabilities: Floats, true_probability: Floats, mass: Floats) -> float:
-    """Squared error summed over classes, from 0 to 2."""
-    per_row = np.einsum("ij,ij->i", probabilities, probabilities) - 2 * true_probability + 1
-    return float(per_row @ mass / mass.sum())
+def summed_squares(probabilities: Floats, true_probability: Floats) -> Floats:
+    """Each row's squared error summed over the classes, from 0 to 2."""
+    return np.asarray(np.einsum("ij,ij->i", probabilities, probabilities) - 2 * true_probability + 1)

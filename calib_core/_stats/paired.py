@@ -70,3 +70,8 @@ def measure_auc(scores: Floats, outcomes: Outcomes, fold_starts: Ints | None = N
         )
         total += value * table.total_mass
     return Measured(total / float(outcomes.mass.sum()), outcomes, influence)
+
+
+def difference_columns(name: str, first: Measured, second: Measured, *, paired: bool = True) -> dict[str, float]:
+    keys = (f"{name}_change", f"{name}_change_lower", f"{name}_change_upper")
+    return dict(zip(keys, difference(first, second, paired=paired), strict=True))

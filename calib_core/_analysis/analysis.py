@@ -1,0 +1,104 @@
+"""One audit's sections, each computed when first read."""
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import pandas as pd
+
+from calib_core._analysis import findings
+from calib_core._analysis.answer import Answer, answer
+from calib_core._analysis.bin_table import bin_table
+from calib_core._analysis.classes import class_table
+from calib_core._analysis.findings import Finding
+from calib_core._analysis.groups import group_table
+from calib_core._analysis.metrics import Metrics
+from calib_core._analysis.model_evidence import evidence_table
+from calib_core._analysis.plateau_text import plateau_answer
+from calib_core._analysis.plateaus import plateau_summary, plateau_table, tie_stability
+from calib_core._analysis.settings import Settings
+from calib_core._analysis.study import Study
+from calib_core._analysis.threshold import threshold_report
+from calib_core._data.types import lazy
+from calib_core._stats.bins import Bins
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    study: Study
+    settings: Settings
+
+    @lazy
+    def cut(self) -> Bins | None:
+        return None if self.study.withheld else Bins.cut(self.study.judged, *self.settings.binning)
+
+    @lazy
+    def metrics(self) -> Metrics:
+        # No reference back to self: a cycle would keep a large file in memory until a collection.
+        return Metrics(self.study, self.cut, partial(_classwise_ece, self.study, self.settings))
+
+    @lazy
+    def undefined(self) -> dict[str, str]:
+        return {name: reason for name in self.metrics if (reason := self.metrics.reason(name))}
+
+    @lazy
+    def bins(self) -> pd.DataFrame:
+        return bin_table(self.cut)
+
+    @property
+    def plateaus(self) -> pd.DataFrame:
+        return self.study.latest(plateau_table, self.settings.tolerance)
+
+    @lazy
+    def plateau_summary(self) -> dict[str, Any]:
+        summary = plateau_summary(self.study, self.plateaus, self.settings.tolerance)
+        return summary | {"answer": plateau_answer(summary)}
+
+    @property
+    def tie_stability(self) -> "pd.Series[float]":
+        return self.study.once(tie_stability)
+
+    @property
+    def evidence(self) -> pd.DataFrame:
+        return self.study.once(evidence_table)
+
+    @property
+    def classes(self) -> pd.DataFrame | None:
+        return self.study.latest(class_table, self.settings.binning)
+
+    @property
+    def groups(self) -> pd.DataFrame | None:
+        return self.study.latest(group_table, self.settings.binning)
+
+    @lazy
+    def threshold(self) -> dict[str, Any] | None:
+        cutoff = self.settings.threshold
+        return None if cutoff is None else threshold_report(self.study, cutoff)
+
+    @property
+    def answer(self) -> Answer:
+        if not self.study.rows.labelled:
+            return Answer(None, self.plateau_summary["answer"])
+        return self.study.latest(answer, self.settings.tolerance)
+
+    @lazy
+    def findings(self) -> list[Finding]:
+        auc = self.metrics["auc"], self.metrics["auc_upper"]
+        return findings.in_order(
+            chain(
+                findings.model_findings(self.study, self.answer, auc, self.cut),
+                findings.group_findings(self.groups),
+                self.study.latest(_plateau_findings, self.settings.tolerance),
+            )
+        )
+
+
+def _plateau_findings(study: Study, tolerance: float) -> list[tuple[str, str]]:
+    return list(findings.plateau_findings(study, study.latest(plateau_table, tolerance)))
+
+
+def _classwise_ece(study: Study, settings: Settings) -> float:
+    table = study.latest(class_table, settings.binning)
+    assert table is not None
+    return float(table["ece"].mean())

@@ -1,0 +1,52 @@
+"""Each class of a multiclass model against the rest."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from calib_core._analysis.settings import Binning
+from calib_core._analysis.study import Study
+from calib_core._data.predictions import one_score
+from calib_core._data.table import ScoreTable
+from calib_core._stats.bins import Bins
+from calib_core._stats.losses import squared_loss, table_loss
+from calib_core._stats.progress import tracked
+from calib_core._stats.tally import Sample
+
+_KEPT_SCORES = 10_000_000  # beyond this, sorted copies of every class would crowd the memory
+
+
+def _samples(study: Study) -> Iterator[Sample]:
+    rows = study.rows
+    assert rows.classes is not None
+    probabilities = rows.probabilities
+    for i in tracked(len(rows.classes.names), "Judging each class"):
+        outcomes = replace(rows.outcomes, labels=rows.classes.codes == i)
+        yield Sample(ScoreTable.from_rows(one_score(probabilities, i), outcomes))
+
+
+def _kept_samples(study: Study) -> list[Sample]:
+    return list(_samples(study))
+
+
+def class_table(study: Study, binning: Binning) -> pd.DataFrame | None:
+    if (classes := study.rows.classes) is None:
+        return None
+    samples = study.once(_kept_samples) if study.rows.scores.size <= _KEPT_SCORES else _samples(study)
+    records = []
+    for name, sample in zip(classes.names, samples, strict=True):
+        table, bins = sample.table, Bins.cut(sample, *binning)
+        records.append(
+            {
+                "class": name,
+                "n_events": table.n_events,
+                "mean_score": float(np.sum(sample.expected.values)) / table.total_mass,
+                "event_rate": table.base_rate,
+                "ece": bins.ece,
+                "ece_noise_floor": bins.noise_floor,
+                "brier": table_loss(squared_loss, table),
+            }
+        )
+    return pd.DataFrame(records).sort_values("ece", ascending=False, kind="stable", ignore_index=True)

@@ -1,0 +1,139 @@
+"""Several models side by side: paired if they scored the same rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from calib_core._analysis.analysis import Analysis
+from calib_core._analysis.groups import group_answer
+from calib_core._analysis.recalibration import MEASURES
+from calib_core._analysis.settings import Settings
+from calib_core._analysis.study import Study
+from calib_core._analysis.wording import significant
+from calib_core._data.errors import InputError, counted, quote, quote_all
+from calib_core._data.predictions import Predictions
+from calib_core._data.types import Ints, lazy
+from calib_core._stats import losses, paired
+from calib_core._stats.paired import Measured
+
+_SHOWN = ("brier", "mcb", "dsc", "unc", "log_loss", "ece", "ece_noise_floor", "auc", "calibration_p_value")
+_SAME_ROWS = ("sheet", "label", "events", "count", "weight")
+
+
+def _row_keys(data: Predictions) -> Ints:
+    rows = data._rows
+    positions = np.arange(len(rows.scores)) if rows.positions is None else rows.positions
+    return 2 * positions + rows.outcomes.labels if data.input["count"] else positions
+
+
+def _restricted(data: Predictions, keys: Ints) -> Predictions:
+    keep = np.isin(_row_keys(data), keys)
+    if keep.all():
+        return data
+    rows = data._rows.take(np.flatnonzero(keep))
+    return replace(data, _rows=rows, input={**data.input, "rows_used": rows.outcomes.n_cases})
+
+
+def _same_rows(first: Predictions, second: Predictions) -> bool:
+    known = first._origin is not None and first._origin == second._origin
+    return known and all(first.input[key] == second.input[key] for key in _SAME_ROWS)
+
+
+@dataclass(frozen=True, eq=False)
+class Rivalry:
+    models: dict[str, Analysis]
+    paired: bool
+    notes: list[str]
+    settings: Settings
+
+    @classmethod
+    def of(cls, models: Mapping[str, Predictions], settings: Settings) -> "Rivalry":
+        if not models:
+            raise InputError("There are no models to compare.")
+        first, notes = next(iter(models.values())), []
+        is_paired = all(_same_rows(first, data) for data in models.values())
+        if is_paired:
+            common = reduce(np.intersect1d, map(_row_keys, models.values()))
+            if not len(common):
+                raise InputError(f"No row has a score from every one of {quote_all(models)}.")
+            own = {name: data.input["rows_used"] for name, data in models.items()}
+            models = {name: _restricted(data, common) for name, data in models.items()}
+            used = next(iter(models.values())).input["rows_used"]
+            if max(own.values()) > used:
+                sizes = ", ".join(f"{quote(name)} {n:,}" for name, n in own.items())
+                notes.append(f"Only the {counted(used, 'row')} that every model scored are compared. Rows scored: {sizes}.")
+        else:
+            notes.append("The comparison is unpaired: the rows are not known to be the same, so a difference may come from the rows rather than the models.")
+            if len({data.input["view"] for data in models.values()}) > 1:
+                notes.append("The views differ: " + "; ".join(f"{quote(n)} is {d.input['view']}" for n, d in models.items()) + ".")
+        analyses = {}
+        for name, data in models.items():
+            study = Study(data, settings.resamples, settings.seed)
+            if study.withheld:
+                raise InputError(f"{quote(name)} cannot be compared. {study.withheld}")
+            analyses[name] = Analysis(study, settings)
+            if left := data.input["rows_missing"] + data.input["rows_invalid"]:
+                notes.append(f"Left out of {quote(name)}: {counted(left, 'row')}, {data.input['rows_invalid']:,} of them invalid.")
+        return cls(analyses, is_paired, notes, settings)
+
+    @lazy
+    def table(self) -> pd.DataFrame:
+        records = [
+            {"model": name, "count": a.study.judged.table.n_rows} | {key: a.metrics[key] for key in _SHOWN}
+            for name, a in self.models.items()
+        ]
+        return pd.DataFrame(records).sort_values("brier", kind="stable", ignore_index=True)
+
+    @lazy
+    def differences(self) -> pd.DataFrame:
+        """Every pair, the model with the lower Brier score first."""
+        names = self.table["model"].tolist()
+        measured = {name: _measure(self.models[name]) for name in names} if len(names) > 1 else {}
+        records = []
+        for first, second in combinations(names, 2):
+            record: dict[str, Any] = {"model": first, "against": second}
+            for name in MEASURES:
+                record |= paired.difference_columns(name, measured[first][name], measured[second][name], paired=self.paired)
+            records.append(record)
+        return pd.DataFrame(records)
+
+    @lazy
+    def groups(self) -> pd.DataFrame | None:
+        tables = {name: a.groups for name, a in self.models.items() if a.groups is not None}
+        if not tables:
+            return None
+        return pd.concat(tables, names=["model"]).reset_index("model").reset_index(drop=True)
+
+    @lazy
+    def answer(self) -> str:
+        if len(self.models) == 1:
+            (only,) = self.models.values()
+            return only.answer.sentence if only.groups is None else group_answer(only.groups)
+        best = self.table.iloc[0]
+        rivals = self.differences[self.differences["model"] == best["model"]]
+        beaten = rivals["brier_change_upper"] < 0
+        clauses = [
+            f"{phrase} {quote_all(rivals['against'][which])}"
+            for phrase, which in (("clearly ahead of", beaten), ("within chance of", ~beaten))
+            if which.any()
+        ]
+        how = "on the same rows" if self.paired else "on different rows (unpaired)"
+        return f"{quote(best['model'])} has the best Brier score, {significant(best['brier'])}, {how}: {', and '.join(clauses)}."
+
+
+def _measure(analysis: Analysis) -> dict[str, Measured]:
+    rows, bins = analysis.study.rows, analysis.cut
+    assert bins is not None
+    p, outcomes = rows.judged_scores, rows.outcomes
+    values = (
+        paired.measure_loss(losses.squared_loss, p, outcomes),
+        paired.measure_loss(losses.log_loss, p, outcomes),
+        paired.measure_ece(p, outcomes, bins),
+        paired.measure_auc(p, outcomes),
+    )
+    return dict(zip(MEASURES, values, strict=True))

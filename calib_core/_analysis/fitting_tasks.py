@@ -1,0 +1,122 @@
+"""What a recalibrator is fitted to and judged on: one score, or a score for every class.
+
+Rows are pooled and put in a fixed order first, so that folds depend neither on the order of the
+file nor on whether it was aggregated.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from calib_core._analysis.calibrator import map_scale
+from calib_core._analysis.study import Study
+from calib_core._data.predictions import one_score, to_probabilities
+from calib_core._data.table import Outcomes, ScoreTable
+from calib_core._data.types import Bools, Floats, Ints
+from calib_core._stats import losses, paired
+from calib_core._stats.folds import Folds
+from calib_core._stats.paired import Measured
+from calib_core._stats.recalibrators import METHODS, Map, StepOptions, fit, fit_multiclass_temperature
+
+
+@dataclass(frozen=True, eq=False)
+class BinaryTask:
+    x: Floats
+    scale: str
+    outcomes: Outcomes
+    current: Floats | None  # the probabilities in use today; None for raw scores
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        barred = ("temperature", "beta") if self.scale == "raw" else ()
+        return tuple(m for m in METHODS if m not in barred and (m != "none" or self.current is not None))
+
+    @property
+    def strata(self) -> Ints:
+        return self.outcomes.labels.astype(np.int64)
+
+    @property
+    def score_range(self) -> tuple[float, float]:
+        return float(self.x.min()), float(self.x.max())
+
+    def laid_out(self, folds: Folds) -> "BinaryTask":
+        current = None if self.current is None else self.current[folds.rows]
+        return BinaryTask(self.x[folds.rows], self.scale, folds.outcomes, current)
+
+    def training_set(self, which: Bools | slice) -> ScoreTable:
+        return ScoreTable.from_rows(self.x[which], self.outcomes.take(which))
+
+    def fit(self, method: str, training: ScoreTable, options: StepOptions, like: Map | None) -> Map:
+        return fit(method, training, self.scale, options, like)
+
+    def losses(self, p: Floats) -> tuple[Measured, Measured]:
+        return (
+            paired.measure_loss(losses.squared_loss, p, self.outcomes),
+            paired.measure_loss(losses.log_loss, p, self.outcomes),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class MulticlassTask:
+    x: Floats
+    scale: str
+    outcomes: Outcomes  # whether the top class is right, which no temperature changes
+    strata: Ints  # the true class
+    methods = ("none", "temperature")
+
+    @property
+    def current(self) -> Floats:
+        return to_probabilities(self.x, self.scale)
+
+    @property
+    def score_range(self) -> tuple[float, float]:
+        confidence = one_score(self.current, None)
+        return float(confidence.min()), float(confidence.max())
+
+    def laid_out(self, folds: Folds) -> "MulticlassTask":
+        return MulticlassTask(self.x[folds.rows], self.scale, folds.outcomes, self.strata[folds.rows])
+
+    def training_set(self, which: Bools | slice) -> tuple[Floats, Ints, Floats]:
+        return self.x[which], self.strata[which], self.outcomes.mass[which]
+
+    def fit(self, method: str, training: tuple[Floats, Ints, Floats], options: StepOptions, like: Map | None) -> Map:
+        if method == "none":
+            return Map(method, self.scale)
+        x, truth, mass = training
+        return fit_multiclass_temperature(x, self.scale, truth, mass, like)
+
+    def losses(self, p: Floats) -> tuple[Measured, Measured]:
+        own = p[np.arange(len(p)), self.strata]
+        return (
+            paired.mean_of(losses.summed_squares(p, own), self.outcomes),
+            paired.mean_of(losses.log_loss(own, True), self.outcomes),
+        )
+
+
+def task_for(study: Study) -> BinaryTask | MulticlassTask:
+    rows = study.rows
+    n_columns = len(rows.classes.names) if rows.classes else 1
+    scale = map_scale(rows.scale, n_columns, rows.positive)
+    if rows.classes and rows.positive is None:
+        return _multiclass_task(rows.scores, scale, rows.classes.codes, rows.outcomes)
+    table = study.scored.table
+    if scale == "logit":  # kept as logits, which stay distinct where probabilities round to 1
+        table = ScoreTable.from_rows(rows.scores, rows.outcomes, rows.calibrated)
+    cells, outcomes = table.as_rows()
+    order = np.argsort(cells, kind="stable")
+    cells, x = cells[order], table.scores[cells[order]]
+    current = None if scale == "raw" else to_probabilities(x, scale)
+    return BinaryTask(x, scale, outcomes.take(order), current if table.outputs is None else table.outputs[cells])
+
+
+def _multiclass_task(x: Floats, scale: str, truth: Ints, outcomes: Outcomes) -> MulticlassTask:
+    # A random projection stands in for sorting on up to 2,000 columns.
+    direction = np.random.default_rng(0).random(x.shape[1])
+    keys = (np.nan_to_num(x, neginf=-1e3) * direction).sum(axis=1) + 1j * truth
+    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+    cases = np.bincount(group, outcomes.cases)
+    pooled = Outcomes(outcomes.labels[first], cases.astype(np.int64))
+    if outcomes.weights is not None:
+        mean, square = (np.bincount(group, mass) / cases for mass in (outcomes.mass, outcomes.squared_mass))
+        pooled = replace(pooled, weights=mean, squared_weights=square)
+    return MulticlassTask(x[first], scale, pooled, truth[first])

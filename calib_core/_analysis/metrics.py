@@ -1,0 +1,163 @@
+"""The headline figures, each computed when first read, and why any of them is undefined."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import astuple
+
+import numpy as np
+
+from calib_core._analysis.study import NO_LABELS, NO_RESAMPLING, ONE_CLASS, Study
+from calib_core._data.types import lazy
+from calib_core._stats import clinical, losses, ranking
+from calib_core._stats.bins import Bins
+from calib_core._stats.inference import ALPHA
+
+MIN_EVENTS_FOR_LOSS_INTERVAL = 30
+
+Values = tuple[float, ...]
+
+
+def _with_interval(name: str) -> tuple[str, ...]:
+    return name, f"{name}_lower", f"{name}_upper"
+
+
+def _loss(study: Study, loss: losses.Loss) -> Values:
+    parts, table = losses.corp(loss, study.isotonic), study.judged.table
+    interval = (math.nan, math.nan)
+    enough = min(table.n_events, table.n_rows - table.n_events) >= MIN_EVENTS_FOR_LOSS_INTERVAL
+    if enough and 0 < parts.score < math.inf:
+        interval = losses.loss_interval(loss, table, parts.score)
+    return parts.score, *interval, parts.mcb, parts.dsc, parts.unc
+
+
+def brier(study: Study) -> Values:
+    return _loss(study, losses.squared_loss)
+
+
+def _log_loss(study: Study) -> Values:
+    return _loss(study, losses.log_loss)
+
+
+def _auc(study: Study) -> Values:
+    estimate, total = ranking.auc(study.judged.table), study.judged.total
+    lower, upper = ranking.newcombe_interval(np.array([estimate]), total.hits, total.misses)
+    return estimate, lower[0], upper[0]
+
+
+def _base_rate(study: Study) -> Values:
+    return (study.judged.table.base_rate,)
+
+
+def _overall(study: Study) -> Values:
+    judged = study.judged
+    ratio = astuple(clinical.observed_over_expected(judged))[:3]
+    return judged.expected.values.sum() / judged.table.total_mass, *ratio
+
+
+def calibration_p(study: Study) -> Values:
+    if study.reused:
+        return (math.nan,)
+    p = study.kuiper.p_value
+    # A pass means nothing for a cross-fitted column, but a failure still does.
+    return (math.nan if p > ALPHA and study.looks_cross_fitted else p,)
+
+
+def _multiclass(study: Study) -> Values:
+    rows = study.rows
+    assert rows.classes is not None
+    probabilities, mass, truth = rows.probabilities, rows.outcomes.mass, rows.classes.codes
+    own = probabilities[np.arange(len(truth)), truth]
+    return (
+        losses.summed_squares(probabilities, own) @ mass / mass.sum(),
+        losses.log_loss(own, True) @ mass / mass.sum(),
+        (probabilities.argmax(axis=1) == truth) @ mass / mass.sum(),
+    )
+
+
+_BINNED = (
+    *_with_interval("ece"),
+    *("ece_noise_floor", "debiased_ece", "mce", "mce_rows", "n_bins_used"),
+    *("brier_reliability", "brier_resolution", "brier_uncertainty", "brier_remainder"),
+)
+_RANKING = _with_interval("auc")
+_MULTICLASS = ("multiclass_brier", "multiclass_log_loss", "accuracy")
+_UNBINNED: dict[tuple[str, ...], Callable[[Study], Values]] = {
+    (*_with_interval("brier"), "mcb", "dsc", "unc"): brier,
+    (*_with_interval("log_loss"), "log_loss_mcb", "log_loss_dsc", "log_loss_unc"): _log_loss,
+    _RANKING: _auc,
+    ("base_rate",): _base_rate,
+    ("mean_score", *_with_interval("observed_expected")): _overall,
+    ("calibration_p_value",): calibration_p,
+    _MULTICLASS: _multiclass,
+}
+
+
+class Metrics(Mapping[str, float]):
+    """Name to value. An undefined value is NaN, and `reason` says why."""
+
+    def __init__(self, study: Study, bins: Bins | None, classwise_ece: Callable[[], float]) -> None:
+        self._study, self._bins, self._classwise_ece = study, bins, classwise_ece
+        names = [*_BINNED, *(name for group in _UNBINNED for name in group), "classwise_ece"]
+        self._names = names if study.rows.classes else names[: -len(_MULTICLASS) - 1]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+    def __getitem__(self, name: str) -> float:
+        if name not in self._names:
+            raise KeyError(name)
+        if self._withheld(name):
+            return math.nan
+        if name == "classwise_ece":
+            return self._classwise_ece()
+        if name in _BINNED:
+            return self._binned[_BINNED.index(name)]
+        group = next(group for group in _UNBINNED if name in group)
+        return float(self._study.once(_UNBINNED[group])[group.index(name)])
+
+    @lazy
+    def _binned(self) -> Values:
+        bins = self._bins
+        assert bins is not None
+        reliability, resolution, uncertainty = bins.murphy
+        remainder = self["brier"] - (reliability - resolution + uncertainty)
+        return (
+            *(bins.ece, *bins.ece_interval, bins.noise_floor, bins.debiased_ece),
+            *(bins.mce, int(bins.tally.rows[bins.worst]), len(bins.filled)),
+            *(reliability, resolution, uncertainty, remainder),
+        )
+
+    def _withheld(self, name: str) -> str | None:
+        needs_only_order = name in (*_RANKING, "base_rate")
+        withheld = self._study.withheld
+        return None if needs_only_order and withheld != NO_LABELS else withheld
+
+    def reason(self, name: str) -> str | None:
+        """Why the value is not a finite number, if it is not."""
+        study = self._study
+        if math.isfinite(self[name]):
+            return None
+        if withheld := self._withheld(name):
+            return withheld
+        if name in _RANKING:
+            return ONE_CLASS
+        if name.startswith("observed_expected"):
+            return "Every score is 0, so no event was expected."
+        if name == "calibration_p_value":
+            if study.reused or study.looks_cross_fitted:
+                how = "fitted" if study.reused else "cross-fitted"
+                return f"The column looks {how} on these rows, and such a column always passes."
+            return f"So few events are expected that the test must be simulated. {NO_RESAMPLING}"
+        whole = name.removesuffix("_lower").removesuffix("_upper")
+        if math.isinf(self[whole]):
+            return "Log loss is infinite, because a score of exactly 0 or 1 was wrong."
+        return (
+            f"The interval needs {MIN_EVENTS_FOR_LOSS_INTERVAL} events, as many non-events, and "
+            "some error to vary."
+        )

@@ -1,0 +1,126 @@
+"""The work that no slider changes. Audits of one file at different settings share a Study."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from calib_core._data.errors import InputError
+from calib_core._data.predictions import TOP_LABEL, Predictions, Rows
+from calib_core._data.table import ScoreTable
+from calib_core._data.types import lazy
+from calib_core._stats.evidence import Evidence
+from calib_core._stats.kuiper import Kuiper, kuiper
+from calib_core._stats.refits import N_REFITS, Refits
+from calib_core._stats.steps import Steps
+from calib_core._stats.tally import Sample
+
+T = TypeVar("T")
+S = TypeVar("S")
+
+NO_LABELS = "The file has no labels, so only the shape of the calibrator can be judged."
+RAW_SCORES = "Raw scores are not probabilities, so this is not defined until they are recalibrated."
+NO_RESAMPLING = "It needs resampling, which is turned off."
+ONE_CLASS = "It needs both events and non-events, and the rows hold only one class."
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    predictions: Predictions
+    resamples: int
+    seed: int
+    _results: dict[object, Any] = field(default_factory=dict)
+
+    def once(self, compute: Callable[["Study"], T]) -> T:
+        """`compute(self)`, remembered."""
+        if compute not in self._results:
+            self._results[compute] = compute(self)
+        return cast(T, self._results[compute])
+
+    def latest(self, compute: Callable[["Study", S], T], setting: S) -> T:
+        """`compute(self, setting)`, remembered until that setting changes."""
+        remembered = self._results.get(compute)
+        if remembered is None or remembered[0] != setting:
+            remembered = self._results[compute] = (setting, compute(self, setting))
+        return cast(T, remembered[1])
+
+    @property
+    def rows(self) -> Rows:
+        return self.predictions._rows
+
+    @property
+    def own_calibrator(self) -> bool:
+        return self.rows.calibrated is not None
+
+    @property
+    def top_label(self) -> bool:
+        return bool(self.predictions.input["view"] == TOP_LABEL)
+
+    @property
+    def withheld(self) -> str | None:
+        """Why measures of probabilities cannot be given, if they cannot."""
+        if not self.rows.labelled:
+            return NO_LABELS
+        return RAW_SCORES if self.rows.scale == "raw" and not self.own_calibrator else None
+
+    def require_probabilities(self) -> None:
+        if self.withheld:
+            raise InputError(self.withheld)
+
+    def require_labels(self) -> None:
+        if not self.rows.labelled:
+            raise InputError(NO_LABELS)
+
+    @lazy
+    def scored(self) -> Sample:
+        """The rows in order of the model's own score."""
+        rows = self.rows
+        return Sample(ScoreTable.from_rows(rows.view_scores, rows.outcomes, rows.calibrated))
+
+    @lazy
+    def judged(self) -> Sample:
+        """The rows in order of the column that the metrics judge."""
+        return Sample(self.steps.by_value()) if self.own_calibrator else self.scored
+
+    @lazy
+    def isotonic(self) -> Steps:
+        return Steps.isotonic(self.judged)
+
+    @lazy
+    def steps(self) -> Steps:
+        """The steps whose plateaus are reported."""
+        return Steps.of_outputs(self.scored) if self.own_calibrator else self.isotonic
+
+    @lazy
+    def evidence(self) -> Evidence:
+        return Evidence(self.steps, fitted_here=not self.own_calibrator)
+
+    @lazy
+    def kuiper(self) -> Kuiper:
+        return kuiper(self.judged, self.resamples, self.seed)
+
+    @lazy
+    def refits(self) -> Refits | None:
+        if not self.resamples or not self.rows.labelled:
+            return None
+        return Refits.of(self.steps, min(N_REFITS, self.resamples), self.seed)
+
+    @lazy
+    def reused(self) -> bool:
+        """Whether the judged column looks fitted to these very rows."""
+        if not self.rows.labelled:
+            return False
+        if self.own_calibrator:
+            return self.evidence.in_sample
+        table = self.judged.table
+        if self.withheld or len(self.isotonic.starts) != len(table) or len(table) < 3:
+            return False
+        return bool(np.abs(self.isotonic.values - table.scores).max() < 1e-6)
+
+    @lazy
+    def looks_cross_fitted(self) -> bool:
+        """Several step functions interleaved, as out-of-fold isotonic outputs are."""
+        steps = self.steps
+        few_values = steps.n_distinct_values * 3 < min(steps.table.n_rows, len(steps.starts) * 2)
+        return self.own_calibrator and len(steps.falls) >= 5 and few_values

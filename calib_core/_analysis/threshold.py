@@ -1,0 +1,103 @@
+"""What a cutoff means in practice, given the steps."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from calib_core._analysis.study import Study
+from calib_core._analysis.wording import percent
+from calib_core._data.errors import counted
+from calib_core._stats.decisions import net_benefit
+from calib_core._stats.inference import ratio
+from calib_core._stats.tally import Sample
+
+
+def _by_value(study: Study) -> Sample:
+    return study.judged if study.own_calibrator else Sample(study.steps.by_value())
+
+
+def _acting_from(sample: Sample, cell: int) -> dict[str, Any]:
+    """The outcome of acting on this cell and all above it."""
+    table, starts = sample.table, np.array([0, cell])
+    tally = sample.tally(starts)
+    lower, upper = tally.interval()
+    return {
+        "rows": int(tally.rows[1]),
+        "share": float(tally.mass[1] / table.total_mass),
+        "promised_events": float(sample.expected.over(starts)[1]),
+        "observed_events": float(tally.event_mass[1]),
+        "promised_rate": float(ratio(sample.expected.over(starts), tally.mass)[1]),
+        "event_rate": float(tally.rate[1]),
+        "rate_lower": float(lower[1]),
+        "rate_upper": float(upper[1]),
+        "sensitivity": float(ratio(tally.event_mass, tally.event_mass.sum())[1]),
+        "specificity": float(ratio(tally.other_mass, tally.other_mass.sum())[0]),
+    }
+
+
+def threshold_report(study: Study, cutoff: float) -> dict[str, Any]:
+    """A case is acted on if its probability is at or above the cutoff."""
+    study.require_labels()
+    sample, steps = study.once(_by_value), study.steps
+    values = sample.table.scores
+    first = int(np.searchsorted(values, cutoff))
+    touched = min(first, len(values) - 1)
+    same = np.flatnonzero(steps.values[steps.plateaus] == values[touched])
+    points = [
+        {"position": name, "from_value": float(values[cell]) if cell < len(values) else math.nan}
+        | _acting_from(sample, cell)
+        for name, cell in (("one step lower", first - 1), ("at the cutoff", first), ("one step higher", first + 1))
+        if 0 <= cell <= len(values)
+    ]
+    above, benefit = None, [math.nan, math.nan]
+    if not study.withheld:  # an isotonic fit keeps its promise by construction, so judge the scores
+        above = _acting_from(study.judged, int(np.searchsorted(study.judged.table.scores, cutoff)))
+        benefit = [float(side[0]) for side in net_benefit(study.judged.table, np.array([cutoff]))]
+    flips = study.refits.flipped_shares(cutoff) if study.refits else np.array([math.nan])
+    report = {
+        "cutoff": cutoff,
+        "plateau_id": int(same[0]) if len(same) else None,
+        "step_value": float(values[touched]),
+        "rows_tied": int(sample.table.rows[touched]),
+        "operating_points": points,
+        "above": above,
+        "flipped_share": float(flips.mean()),
+        "flipped_share_high": float(np.quantile(flips, 0.95)),
+        "net_benefit": benefit[0],
+        "net_benefit_all": benefit[1],
+    }
+    return report | {"sentences": _sentences(study, report)}
+
+
+def _sentences(study: Study, report: dict[str, Any]) -> list[str]:
+    cutoff, value, above = percent(report["cutoff"]), report["step_value"], report["above"]
+    sentences = []
+    if above and above["rows"]:
+        sentences.append(
+            f"A cutoff of {cutoff} acts on {percent(above['share'])} of cases, among which "
+            f"{percent(above['promised_rate'])} were promised to be events and "
+            f"{percent(above['event_rate'])} were (95% interval {percent(above['rate_lower'])} to "
+            f"{percent(above['rate_upper'])})."
+        )
+    elif above:
+        sentences.append(f"No case reaches a cutoff of {cutoff}.")
+    whose = "In your calibrator" if study.own_calibrator else "After an isotonic calibration"
+    step = "a step" if report["plateau_id"] is None else f"plateau {report['plateau_id'] + 1}"
+    place = "the first step to reach" if value >= report["cutoff"] else "the top step, still under"
+    sentences.append(
+        f"{whose}, {place} {cutoff} is {step}, which ties {counted(report['rows_tied'], 'row')} "
+        f"at {percent(value)}: a cutoff takes all of them or none."
+    )
+    if not math.isnan(report["flipped_share"]):
+        sentences.append(
+            f"Refitting the steps on resampled rows flips {percent(report['flipped_share'])} of "
+            f"decisions on average, and {percent(report['flipped_share_high'])} or more one time in twenty."
+        )
+    if above:
+        edge = report["net_benefit"] - max(report["net_benefit_all"], 0)
+        rival = "everyone" if report["net_benefit_all"] > 0 else "no one"
+        verb = "beats" if edge > 1e-12 else "does worse than" if edge < -1e-12 else "equals"
+        by = "" if verb == "equals" else f" by {1000 * abs(edge):.3g} net true positives per 1,000 cases"
+        sentences.append(f"At this cutoff the model {verb} acting on {rival}{by}.")
+    return sentences

@@ -1,0 +1,65 @@
+"""How numbers are written in sentences and tables. Nothing is rounded before this."""
+
+import math
+
+UNDEFINED = "undefined"
+
+
+def significant(value: float, digits: int = 4) -> str:
+    if math.isnan(value):
+        return UNDEFINED
+    if math.isinf(value):
+        return "infinite"
+    if value == 0:
+        return "0"
+    if abs(value) < 1e-6:
+        return f"{value:.{min(digits, 3) - 1}e}"
+    return f"{value:,.{max(digits - 1 - math.floor(math.log10(abs(value))), 0)}f}"
+
+
+def figure(value: float) -> str:
+    """Five decimals, or three significant digits where those would say too little."""
+    return f"{value:.5f}" if 0.001 <= abs(value) < 1000 else significant(value, 3)
+
+
+def percent(p: float) -> str:
+    """A probability that is not exactly 0 or 1 never reads as 0% or 100%."""
+    if math.isnan(p):
+        return UNDEFINED
+    if 0.999 < p < 1:
+        return f"{100 * p:.{min(-math.floor(math.log10(1 - p)) - 1, 14)}f}%"
+    if p == 1:
+        return "100%"
+    return f"{100 * p:.1f}%" if abs(p) >= 0.01 else significant(100 * p, 2) + "%"
+
+
+def points(difference: float) -> str:
+    size = 100 * abs(difference)
+    return f"{size:.1f} points" if size >= 1 else f"{significant(size, 2)} points"
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
+
+
+def range_ends(low: float, high: float) -> tuple[str, str]:
+    """Three decimals, or more if the ends would look equal or a non-zero end would look like 0."""
+    for decimals in range(3, 10):
+        ends = f"{low:.{decimals}f}", f"{high:.{decimals}f}"
+        lost = (float(ends[0]) == 0) != (low == 0) or (float(ends[1]) == 0) != (high == 0)
+        if not lost and (ends[0] != ends[1] or low == high):
+            return ends
+    digits = next((d for d in range(3, 18) if f"{low:.{d}g}" != f"{high:.{d}g}"), 3)
+    return f"{low:.{digits}g}", f"{high:.{digits}g}"
+
+
+def score_range(low: float, high: float) -> str:
+    first, last = range_ends(low, high)
+    return first if low == high else f"{first} to {last}"
+
+
+def sparse_warning(plateau_id: int, low: float, high: float, rows: int, support: str) -> str:
+    start = "Plateau {} at [{}, {}] has".format(plateau_id + 1, *range_ends(low, high))
+    if support == "very_sparse":
+        return f"{start} only {rows} observations - may be unreliable"
+    return f"{start} {rows} observations - consider collecting more data in this range"
