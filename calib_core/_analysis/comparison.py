@@ -81,6 +81,10 @@ class Rivalry:
                 notes.append(f"Left out of {quote(name)}: {counted(left, 'row')}, {data.input['rows_invalid']:,} of them invalid.")
         return cls(analyses, is_paired, notes, settings)
 
+    @property
+    def view(self) -> str:
+        return ", ".join(dict.fromkeys(analysis.study.view for analysis in self.models.values()))
+
     @lazy
     def table(self) -> pd.DataFrame:
         records = [

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from calib_core._analysis.calibrator import Recipe
 from calib_core._analysis.model_evidence import logit_fits
-from calib_core._analysis.plateaus import ALARMS, SPARSE
+from calib_core._analysis.plateaus import ALARMS, SPARSE, plateau_table
 from calib_core._analysis.study import Study
+from calib_core._data.errors import InputError
 from calib_core._data.table import ScoreTable
 from calib_core._data.types import Floats, Ints
 from calib_core._stats import bands
@@ -111,10 +113,10 @@ def plateau_line(study: Study) -> tuple[Floats, Floats]:
     return step_line(study.steps, study.once(score_axis))
 
 
-def plateau_marks(study: Study, table: pd.DataFrame) -> dict[str, pd.DataFrame]:
+def plateau_marks(study: Study, tolerance: float) -> dict[str, pd.DataFrame]:
     """Plateaus by kind. Where there are too many to draw, neighbours share one mark."""
     steps = study.steps
-    table = table.assign(
+    table = study.latest(plateau_table, tolerance).assign(
         low=steps.lowest_score[steps.plateaus], high=steps.highest_score[steps.plateaus], merged=1
     )
     kinds = {kind: table[table["support"] == kind] for kind in ("adequate", *SPARSE)}
@@ -155,3 +157,15 @@ def net_benefit_curve(study: Study, cutoff: float | None) -> pd.DataFrame:
     cutoffs = np.union1d(np.linspace(top / 200, top, 200), [cutoff] if cutoff else [])
     model, everyone = net_benefit(table, cutoffs)
     return pd.DataFrame({"cutoff": cutoffs, "model": model, "everyone": everyone})
+
+
+def map_line(recipe: Recipe) -> tuple[Floats, Floats]:
+    if recipe.multiclass:
+        raise InputError("A temperature acts on all classes at once, so it has no single curve.")
+    low, high = recipe.fitted_range
+    x = np.linspace(low, high, 200)
+    if recipe.map.knots:
+        x = np.union1d(recipe.map.knots[0], [low, high])
+    elif low > 0:
+        x = np.union1d(x, np.geomspace(low, high, 200))  # in case the axis is logarithmic
+    return thinned(x, recipe.map(x), Axis(low, high))

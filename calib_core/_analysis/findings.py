@@ -138,8 +138,7 @@ def plateau_findings(study: Study, table: pd.DataFrame) -> Found:
     for support in SPARSE:
         thin = table[table["support"] == support]
         for row in thin.head(_LISTED_SPARSE).to_dict("records"):
-            low, high = row["input_score_range"]
-            yield f"{support}_plateau", sparse_warning(row["plateau_id"], low, high, row["n_observations"], support)
+            yield f"{support}_plateau", sparse_warning(row["plateau_id"], row["input_score_range"], row["n_observations"], support)
         if len(thin) > _LISTED_SPARSE:
             more = len(thin) - _LISTED_SPARSE
             yield f"{support}_plateau", f"The plateau table marks {more:,} more as {support.replace('_', ' ')}."

@@ -54,6 +54,15 @@ def resolution_sentence(summary: Mapping[str, Any]) -> str:
     return f"{start}; AUC moves from {before:.3f} to {after:.3f}{cause}."
 
 
+def tolerance_sentence(summary: Mapping[str, Any]) -> str:
+    if math.isnan(margin := summary["margin_at_base_rate"]):
+        return ""
+    return (
+        f"The tolerance allows a step to be {points(margin)} off at this file's base rate, and "
+        "more for steps nearer 50%."
+    )
+
+
 def explain(plateau: Mapping[Any, Any], weighted: bool) -> str:
     rows, verdict = plateau["n_observations"], plateau["verdict"]
     opening = (

@@ -223,3 +223,10 @@ class Choice:
     @lazy
     def recipe(self) -> Recipe:
         return self.contest.recipe(self.method)
+
+    @property
+    def charts(self) -> list[str]:
+        """The names of the charts that can be drawn for it."""
+        compared = isinstance(self.contest.trials[self.method], Trial)
+        has_curve = not self.recipe.multiclass and self.method != "none"
+        return ["reliability"] * compared + ["map"] * has_curve

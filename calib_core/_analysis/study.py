@@ -54,8 +54,12 @@ class Study:
         return self.rows.calibrated is not None
 
     @property
+    def view(self) -> str:
+        return str(self.predictions.input["view"])
+
+    @property
     def top_label(self) -> bool:
-        return bool(self.predictions.input["view"] == TOP_LABEL)
+        return self.view == TOP_LABEL
 
     @property
     def withheld(self) -> str | None:

@@ -58,8 +58,8 @@ def score_range(low: float, high: float) -> str:
     return first if low == high else f"{first} to {last}"
 
 
-def sparse_warning(plateau_id: int, low: float, high: float, rows: int, support: str) -> str:
-    start = "Plateau {} at [{}, {}] has".format(plateau_id + 1, *range_ends(low, high))
+def sparse_warning(plateau_id: int, scores: tuple[float, float], rows: int, support: str) -> str:
+    start = "Plateau {} at [{}, {}] has".format(plateau_id + 1, *range_ends(*scores))
     if support == "very_sparse":
         return f"{start} only {rows} observations - may be unreliable"
     return f"{start} {rows} observations - consider collecting more data in this range"

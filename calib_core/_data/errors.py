@@ -33,14 +33,22 @@ class InputError(ValueError):
         self.columns: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        parts = [self.problem]
-        if self.option:
-            flag = _FLAGS.get(self.option, f"--{self.option}")
-            among = f": {quote_all(self.candidates, 30)}" if self.candidates else ""
-            parts.append(f"Settle it with {flag} ({self.option}= in Python){among}.")
-        if self.invalid_rows:
-            parts.append("To leave invalid rows out, use --drop-invalid (drop_invalid=True).")
-        return " ".join(parts)
+        return _with_advice(self, command_line=False)
+
+
+def for_command_line(error: InputError) -> str:
+    return _with_advice(error, command_line=True)
+
+
+def _with_advice(error: InputError, *, command_line: bool) -> str:
+    parts = [error.problem]
+    if option := error.option:
+        spelled = _FLAGS.get(option, f"--{option}") if command_line else f"{option}="
+        among = f": {quote_all(error.candidates, 30)}" if error.candidates else ""
+        parts.append(f"Settle it with {spelled}{among}.")
+    if error.invalid_rows:
+        parts.append(f"To leave invalid rows out, use {'--drop-invalid' if command_line else 'drop_invalid=True'}.")
+    return " ".join(parts)
 
 
 def quote(value: object) -> str:

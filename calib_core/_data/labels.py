@@ -22,8 +22,8 @@ def _rows_with(names: Categories, keys: set[str] | frozenset[str]) -> Bools:
 
 def binary_outcomes(
     column: Column, positive: str | None, score_name: str, faults: Faults
-) -> tuple[Bools, str]:
-    """Whether each row is an event, and the name of the positive class."""
+) -> tuple[Bools, str, list[str]]:
+    """Whether each row is an event, the positive class, and all the classes."""
     names = column.names
     spelling = {fold(name): name for name in names.names}
     frequency = dict(zip(spelling, np.bincount(names.codes).tolist(), strict=True))
@@ -73,7 +73,7 @@ def binary_outcomes(
     faults.missing |= absent
     if stray and len(classes) == 2:
         faults.reject(~absent & ~_rows_with(names, set(classes)), column, f"only {' or '.join(map(quote, options))}")
-    return _rows_with(names, {wanted}), spelling.get(wanted, positive or wanted)
+    return _rows_with(names, {wanted}), spelling.get(wanted, positive or wanted), options
 
 
 def top_label_outcomes(truth: Column, predicted: Column, faults: Faults) -> Bools:
@@ -140,10 +140,3 @@ def events_from_rates(column: Column, counts: Floats, faults: Faults, notes: lis
             "whole number."
         )
     return events
-
-
-def class_names(column: Column | None, positive: str | None) -> list[str]:
-    """The values of a binary label column that could be chosen as the positive class."""
-    if column is None or positive is None:
-        return []
-    return sorted({positive, *(n for n in column.names.names[:50] if fold(n) not in MISSING)})

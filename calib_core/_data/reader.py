@@ -111,6 +111,7 @@ def read_rows(sheet: Sheet, roles: Roles, request: Request) -> tuple[Rows, dict[
         faults.reject(weights < 0, column["weight"], "weights of 0 or more")
 
     outcomes = np.zeros(sheet.n_rows, bool)
+    class_names: list[str] = []
     if roles.class_scores:
         classes = labels.true_classes(column["label"], roles.class_scores, faults)
         index = labels.chosen_class(classes, request.positive)
@@ -127,7 +128,7 @@ def read_rows(sheet: Sheet, roles: Roles, request: Request) -> tuple[Rows, dict[
     elif counts is not None and "label" in column and labels.holds_rates(column["label"]):
         events = labels.events_from_rates(column["label"], counts, faults, notes)
     elif "label" in column:
-        outcomes, positive = labels.binary_outcomes(
+        outcomes, positive, class_names = labels.binary_outcomes(
             column["label"], request.positive, roles.columns["score"], faults
         )
     if events is not None and request.positive is not None:
@@ -158,7 +159,7 @@ def read_rows(sheet: Sheet, roles: Roles, request: Request) -> tuple[Rows, dict[
         **roles.columns,
         "sheet": sheet.sheet_name,
         "class_scores": list(roles.class_scores),
-        "classes": list(classes.names) if classes else labels.class_names(column.get("label"), positive),
+        "classes": list(classes.names) if classes else class_names,
         "positive": positive,
         "guessed": guessed,
         "rows_read": int(keep.sum()) + n_missing + int(faults.invalid.sum()),

@@ -115,7 +115,7 @@ class ScoreTable:
         outputs: Floats | None = None,
     ) -> Self:
         """Sort cells given in any order, and pool those that tie."""
-        order = np.argsort(scores) if outputs is None else np.lexsort((outputs, scores))
+        order = input_order(scores, outputs)
         scores = scores[order] + 0.0  # turns -0.0 into 0.0
         changes = scores[1:] != scores[:-1]
         if outputs is not None:
@@ -221,6 +221,17 @@ class ScoreTable:
     @property
     def has_both_classes(self) -> bool:
         return 0 < self.n_events < self.n_rows
+
+
+def input_order(scores: Floats, outputs: Floats | None) -> Ints:
+    """By score, and by output where a score has several, so that row order cannot matter."""
+    order = np.argsort(scores)
+    if outputs is not None:
+        ordered = scores[order]
+        tied = np.flatnonzero(ordered[1:] == ordered[:-1])
+        if (outputs[order[tied]] != outputs[order[tied + 1]]).any():
+            return np.lexsort((outputs, scores))  # several times slower, and seldom needed
+    return order
 
 
 def differ(left: Floats, right: Floats) -> Bools:

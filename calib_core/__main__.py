@@ -1,0 +1,4 @@
+from calib_core._cli import main
+
+if __name__ == "__main__":
+    main(prog_name="calib")

@@ -1,0 +1,81 @@
+"""Reduces many partitions to one summary table, on a Dask cluster."""
+
+import glob
+import logging
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from calib_core._data import partitions
+from calib_core._data.errors import InputError, quote
+from calib_core._data.roles import Request
+from calib_core._data.stored import check_output, write_atomically
+
+_FAN_IN = 4
+_CONNECT_SECONDS = 15
+
+
+def matching_files(patterns: tuple[str, ...]) -> list[Path]:
+    """A folder stands for the files in it, less the markers that Spark leaves there."""
+    found: set[Path] = set()
+    for pattern in patterns:
+        matches = [Path(pattern)] if Path(pattern).exists() else map(Path, glob.glob(pattern, recursive=True))  # noqa: PTH207
+        files = [
+            file
+            for match in matches
+            for file in (match.rglob("[!._]*") if match.is_dir() else [match])
+            if file.is_file()
+        ]
+        if not files:
+            raise InputError(f"No file matches {quote(pattern)}.")
+        found |= {file.resolve() for file in files}
+    return sorted(found)
+
+
+def _client(scheduler: str | None, n_files: int) -> Any:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("This needs Dask. In Calib's folder, run `pip install '.[dask]'`.") from error
+    if scheduler is None:
+        workers = min(os.cpu_count() or 1, n_files, 8)
+        return Client(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=logging.CRITICAL)
+    try:
+        return Client(scheduler, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {quote(scheduler)}.") from error
+
+
+def summarize(
+    patterns: tuple[str, ...], output: Path, request: Request, scheduler: str | None, progress: Callable[[int, int], None]
+) -> dict[str, Any]:
+    paths = matching_files(patterns)
+    check_output(output, paths)
+    plan = partitions.make_plan(paths, request)
+    with _client(scheduler, len(paths)) as client:
+        total = _reduce(client, plan, paths, progress)
+    data, facts = partitions.as_summary(plan, total, len(paths))
+    write_atomically(output, data)
+    return facts
+
+
+def _reduce(client: Any, plan: partitions.Plan, paths: list[Path], progress: Callable[[int, int], None]) -> Any:
+    from distributed import KilledWorker, as_completed
+
+    # Futures are let go as soon as they are merged, so that workers hold few tables at a time.
+    pending = as_completed([client.submit(partitions.reduce_file, plan, path, pure=False) for path in paths])
+    ready, done = [], 0
+    for future in pending:
+        if isinstance(error := future.exception(), KilledWorker):
+            raise InputError("Workers kept dying on one task. Give them more memory.") from error
+        if error:
+            raise error
+        if future.key.startswith(partitions.reduce_file.__name__):
+            done += 1
+            progress(done, len(paths))
+        ready.append(future)
+        if len(ready) == _FAN_IN or (pending.is_empty() and len(ready) > 1):
+            pending.add(client.submit(partitions.merge, plan, *ready, pure=False, priority=1))
+            ready = []
+    return ready[0].result()

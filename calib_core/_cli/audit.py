@@ -1,0 +1,22 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from calib_core._api.audit import audit as run_audit
+from calib_core._cli import options
+
+
+@click.command()
+@click.argument("file", type=options.FILE)
+@options.shared(*options.INPUT, *options.SETTINGS, "tolerance")
+@click.option("--threshold", type=float, metavar="P", help="A cutoff to examine, such as 0.02.")
+@options.shared("json", "outputs")
+def audit(file: Path, as_json: bool, outputs: tuple[Path, ...], **given: Any) -> None:
+    """Judge the probabilities and plateaus in FILE.
+
+    Columns that you do not name are guessed, and the output says which. Give "" for a column
+    that the file does not have.
+    """
+    options.check_outputs(outputs, [file])
+    options.deliver(run_audit(options.read(file, given), **options.settings(given)), outputs, as_json)

@@ -1,0 +1,46 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from calib_core._analysis.findings import CODES
+from calib_core._api.audit import audit
+from calib_core._cli import options
+from calib_core._data.errors import require_choice
+from calib_core._reports import provenance, serialise
+
+
+class _Check(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Let `--fail-on A B` mean `--fail-on A --fail-on B`, which Click has no way to say."""
+        spelled: list[str] = []
+        for word in args:
+            follows_code = spelled[-2:-1] == ["--fail-on"] and not word.startswith("-")
+            spelled += ["--fail-on", word] if follows_code and not Path(word).is_file() else [word]
+        return super().parse_args(ctx, spelled)
+
+
+@click.command(cls=_Check, epilog=f"Finding codes: {', '.join(CODES)}.")
+@click.argument("file", type=options.FILE)
+@click.option("--max-ece", type=float, metavar="X", help="Fail if ECE is over X.")
+@click.option("--fail-on", multiple=True, metavar="CODE...", help="Fail on these findings.")
+@options.shared(*options.INPUT, *options.SETTINGS, "tolerance", "json", "outputs")
+def check(file: Path, max_ece: float | None, fail_on: tuple[str, ...], as_json: bool, outputs: tuple[Path, ...], **given: Any) -> None:
+    """Exit with 1 if FILE breaks a limit, for a model's CI."""
+    codes = [code.strip() for word in fail_on for code in word.split(",")]
+    for code in codes:
+        require_choice("A finding code", code, CODES)
+    options.check_outputs(outputs, [file])
+    result = audit(options.read(file, given), **options.settings(given))
+    failed = result.check(max_ece=max_ece, fail_on=codes)
+    for path in outputs:
+        result.export(path)
+    if as_json:
+        verdict = {"check": {"passed": not failed, "failures": failed}}
+        click.echo(serialise.to_json(result.to_dict() | verdict), nl=False)
+    else:
+        click.echo(provenance.one_line(result.input))
+        click.echo(provenance.reading_sentence(result.input))
+        click.echo("\n".join(f"FAILED {reason}" for reason in failed) or "PASSED: every limit holds.")
+    if failed:
+        raise SystemExit(1)

@@ -1,0 +1,40 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from calib_core._api.result import format_of
+from calib_core._api.summarize import summarize as run_summary
+from calib_core._cli import options
+from calib_core._data.roles import Request
+from calib_core._reports import provenance
+
+_UPDATES = 20
+
+
+@click.command()
+@click.argument("patterns", metavar="PATTERN...", nargs=-1, required=True)
+@click.option("-o", "--output", type=options.FILE, required=True, help="The summary table, a .parquet file.")
+@click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler.  [default: a local cluster]")
+@options.shared(*options.INPUT, without=["calibrated", "group", "sheet"])
+def summarize(
+    patterns: tuple[str, ...],
+    output: Path,
+    scheduler: str | None,
+    class_scores: tuple[str, ...],
+    positive: str | None,
+    scale: str | None,
+    drop_invalid: bool,
+    **columns: Any,
+) -> None:
+    """Reduce Parquet or CSV partitions to one table that `calib audit` opens. Needs Dask."""
+
+    def progress(done: int, total: int) -> None:
+        if done == total or done % max(total // _UPDATES, 1) == 0:
+            click.echo(f"{done:,} of {total:,} partitions read", err=True)
+
+    format_of(output, ("parquet",))
+    request = Request(columns | {"calibrated": ""}, class_scores or None, positive, scale, drop_invalid)
+    facts = run_summary(patterns, output, request, scheduler, progress)
+    click.echo(provenance.reading_sentence(facts))
+    click.echo(f"Wrote {output}: {provenance.rows_sentence(facts)}. {' '.join(facts['notes'])}")

@@ -1,0 +1,154 @@
+"""Reduces one large file to a ScoreTable in bounded memory, and merges such reductions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyarrow import csv as arrow_csv
+
+from calib_core._data import grid, summary
+from calib_core._data.delimited import SAMPLE_BYTES, find_layout
+from calib_core._data.errors import InputError, quote, quote_all
+from calib_core._data.predictions import describe_input
+from calib_core._data.reader import read_rows, read_sheet
+from calib_core._data.roles import Request, Roles, assign_roles
+from calib_core._data.sheet import Sheet
+from calib_core._data.source import PARQUET_MAGIC, open_source
+from calib_core._data.table import ScoreTable
+
+_BATCH_CELLS = 2_000_000
+_WHOLE_FILE_BYTES = 2**23
+_COUNTS = ("rows_read", "rows_missing", "rows_invalid")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How the first partition was read, which every other must follow."""
+
+    roles: Roles | None  # None for partitions that are summary tables already
+    request: Request
+    facts: dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Partial:
+    table: ScoreTable | None = None
+    on_grid: bool = False
+    counts: tuple[int, ...] = (0, 0, 0)
+    classes: frozenset[str] = frozenset()
+
+    def gridded(self) -> "Partial":
+        if self.on_grid or self.table is None:
+            return self
+        return replace(self, table=self.table.rescored(grid.snapped(self.table.scores)), on_grid=True)
+
+
+def merge(plan: Plan, *parts: Partial) -> Partial:
+    if any(part.on_grid for part in parts):
+        parts = tuple(part.gridded() for part in parts)
+    tables = [part.table for part in parts if part.table is not None]
+    if len({table.weights is None for table in tables}) > 1:
+        raise InputError("Some partitions are weighted and others are not.")
+    merged = Partial(
+        reduce(ScoreTable.__add__, tables) if tables else None,
+        any(part.on_grid for part in parts),
+        tuple(map(sum, zip(*(part.counts for part in parts), strict=True))),
+        frozenset().union(*(part.classes for part in parts)),
+    )
+    if len(merged.classes) > max(len(plan.facts["classes"]), 2):
+        raise InputError(f"The labels differ between partitions: {quote_all(sorted(merged.classes))}.")
+    if merged.table is None or len(merged.table) <= grid.MAX_EXACT_SCORES:
+        return merged
+    if plan.facts["scale"] == "raw":
+        raise InputError(f"Raw scores have no grid, and these take over {grid.MAX_EXACT_SCORES:,} values. Round them first.")
+    return merged.gridded()
+
+
+def _parquet_sheets(path: Path, columns: list[str] | None) -> Iterator[Sheet]:
+    with pq.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file:
+        names, done = file.schema_arrow.names, 0
+        wanted = columns if columns and set(columns) <= set(names) else names
+        for batch in file.iter_batches(max(_BATCH_CELLS // len(wanted), 1), columns=wanted, use_threads=False):
+            table = pa.table(batch)
+            yield Sheet(table.column_names, table.columns, lambda row, above=done: f"row {above + row + 1:,}", metadata=file.schema_arrow.metadata or {})  # type: ignore[misc]
+            done += len(batch)
+
+
+def _text_sheets(path: Path) -> Iterator[Sheet]:
+    with pa.input_stream(path) as stream:  # expands .gz as it goes
+        layout = find_layout(stream.read(SAMPLE_BYTES + 1).removeprefix(b"\xef\xbb\xbf"))
+    options = layout.arrow_options(typed=False, block_bytes=2**24, skip_lines=layout.skipped_lines)
+    done = 0
+    with pa.input_stream(path) as stream, arrow_csv.open_csv(stream, **options) as batches:
+        for batch in batches:
+            yield layout.sheet(pa.table(batch), done)
+            done += len(batch)
+
+
+def _sheets(path: Path, columns: list[str] | None) -> Iterator[Sheet]:
+    with path.open("rb") as file:
+        magic = file.read(4)
+    if magic == PARQUET_MAGIC:
+        yield from _parquet_sheets(path, columns)
+    elif path.suffix == ".parquet":
+        raise InputError("It is not a Parquet file.")
+    elif path.stat().st_size <= _WHOLE_FILE_BYTES:
+        yield open_source(path).sheet
+    else:
+        yield from _text_sheets(path)
+
+
+def _named(path: Path, error: Exception) -> InputError:
+    name = f"Partition {quote(Path(path.parent.name, path.name))}"
+    if isinstance(error, InputError):
+        return InputError(f"{name}: {error.problem}", option=error.option, candidates=error.candidates, invalid_rows=error.invalid_rows)
+    return InputError(f"{name} cannot be read: {quote(error)}. Repair or remove it.")
+
+
+def make_plan(paths: list[Path], request: Request) -> Plan:
+    for path in paths:
+        try:
+            for sheet in _sheets(path, None):
+                roles = None if summary.is_summary(sheet) else assign_roles(sheet, request)
+                rows, known = read_rows(sheet, roles, request) if roles else read_sheet(sheet, request)
+                facts = describe_input(rows, **known)
+                return Plan(roles, replace(request, positive=facts["positive"] if roles else None), facts)
+        except (InputError, pa.ArrowException, OSError) as error:
+            raise _named(path, error) from error
+    raise InputError("Every partition is empty.")
+
+
+def reduce_file(plan: Plan, path: Path) -> Partial:
+    roles, total = plan.roles, Partial()
+    columns = roles and [*roles.columns.values(), *roles.class_scores]
+    try:
+        for i, sheet in enumerate(_sheets(path, columns)):
+            if absent := [name for name in columns or () if name not in sheet.columns]:
+                raise InputError(f"It has no column {quote_all(absent)}.")
+            if roles is None and not summary.is_summary(sheet):
+                raise InputError("It is not a summary table, as the first partition is.")
+            rows, known = read_rows(sheet, roles, plan.request) if roles else read_sheet(sheet, plan.request)
+            table = ScoreTable.from_rows(rows.view_scores, rows.outcomes) if len(rows.scores) else None
+            # A summary table's counts are the whole file's, so they are taken once.
+            counts = tuple(known.get(key, 0) if roles or not i else 0 for key in _COUNTS)
+            classes = frozenset(name.casefold() for name in known.get("classes", ()))
+            total = merge(plan, total, Partial(table, bool(known.get("grid")), counts, classes))
+    except (InputError, pa.ArrowException, OSError) as error:
+        raise _named(path, error) from None
+    return total
+
+
+def as_summary(plan: Plan, total: Partial, n_files: int) -> tuple[bytes, dict[str, Any]]:
+    assert total.table is not None  # the plan was made from usable rows
+    notes = [f"A summary of {n_files:,} {'file' if n_files == 1 else 'files'}."]
+    facts = plan.facts | dict(zip(_COUNTS, total.counts, strict=True)) | {
+        "rows_used": total.table.n_rows,
+        "grid": grid.GRID if total.on_grid else None,
+        "notes": [*notes, grid.GRID_NOTE if total.on_grid else "The scores are exact."],
+    }
+    scale = "raw" if plan.facts["scale"] == "raw" else "probability"
+    return summary.summary_bytes(total.table, scale, facts), facts

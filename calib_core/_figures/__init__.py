@@ -1,0 +1,1 @@
+"""Results as Plotly figures. Nothing is computed here."""

@@ -1,0 +1,75 @@
+"""What a recalibration's report holds."""
+
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from calib_core._analysis.recalibration import METHOD_NAMES, Choice
+from calib_core._analysis.wording import significant
+from calib_core._reports import display, provenance
+from calib_core._reports.document import Document
+from calib_core._stats.recalibrators import COEFFICIENTS
+
+
+def overview(choice: Choice) -> Document:
+    contest = choice.contest
+    report = Document("Recalibration report", provenance.one_line(contest.study.predictions.input))
+    section = report.section()
+    section.lead(contest.answer(choice.method))
+    section.table(display.methods(contest.table))
+    return report
+
+
+def document(choice: Choice) -> Document:
+    contest, report = choice.contest, overview(choice)
+    section = report.sections[0]
+    section.charts(*choice.charts)
+    caption, changes = display.method_changes(contest.table)
+    if len(changes):
+        section.text(caption)
+        section.table(changes)
+    section.text(
+        f"Each method was fitted on all but one of {contest.n_folds} seeded, stratified folds and "
+        "judged on the fold left out. The recommendation is the simplest method whose Brier score "
+        "and log loss are not clearly worse than the best.",
+        *contest.notes(choice.method),
+    )
+    report.section("Calibrator").facts(parameters(choice.recipe.to_dict()))
+    report.section("Input and settings").facts(provenance.of_study(contest.study, contest.settings))
+    return report
+
+
+def parameters(calibrator: dict[str, Any]) -> dict[str, str]:
+    method, values, fitted_on = (calibrator[key] for key in ("method", "parameters", "fitted_on"))
+    if method in COEFFICIENTS:
+        facts = {name.capitalize(): significant(values[name]) for name in COEFFICIENTS[method]}
+    else:
+        facts = {
+            "Knots": f"{len(values['scores']):,}",
+            "Fewest rows a step": f"{fitted_on['min_support']:,}",
+            "Kept off 0 and 1": "yes" if fitted_on["avoid_certainty"] else "no",
+        }
+    return {"Method": METHOD_NAMES[method]} | facts
+
+
+def data(choice: Choice) -> dict[str, Any]:
+    contest = choice.contest
+    return {
+        "kind": "recalibration",
+        "input": contest.study.predictions.input,
+        "settings": asdict(contest.settings) | asdict(contest.options) | {"folds": contest.n_folds},
+        "answer": contest.answer(choice.method),
+        "method": choice.method,
+        "recommended": contest.recommended,
+        "baseline": contest.baseline,
+        "methods": contest.table,
+        "notes": contest.notes(choice.method),
+        "calibrator": choice.recipe.to_dict(),
+    }
+
+
+def tables(choice: Choice) -> dict[str, pd.DataFrame]:
+    contest = choice.contest
+    facts = parameters(choice.recipe.to_dict()) | provenance.of_study(contest.study, contest.settings)
+    return {"methods": contest.table, "about": provenance.as_table(facts)}
