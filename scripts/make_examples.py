@@ -29,7 +29,11 @@ def doctor_visits():
     for train, test in folds(frequent):
         model = sm.GLM(visits[train], traits[train], family=sm.families.Poisson()).fit()
         risk[test] = stats.poisson.sf(2, model.predict(traits[test]))
-    health = np.select([data.exog[c] == 1 for c in ("hlthp", "hlthf", "hlthg")], ["poor", "fair", "good"], "excellent")
+    health = np.select(
+        [data.exog[c] == 1 for c in ("hlthp", "hlthf", "hlthg")],
+        ["poor", "fair", "good"],
+        "excellent",
+    )
     return pd.DataFrame({"outcome": frequent, "probability": risk.round(12), "health": health})
 
 
@@ -38,10 +42,19 @@ def election():
     vote, traits = data["vote"].astype(int).to_numpy(), data[VOTER_TRAITS].to_numpy()
     logistic, with_constant = np.empty(len(vote)), sm.add_constant(traits)
     for train, test in folds(vote):
-        logistic[test] = sm.Logit(vote[train], with_constant[train]).fit(disp=0).predict(with_constant[test])
+        logistic[test] = (
+            sm.Logit(vote[train], with_constant[train]).fit(disp=0).predict(with_constant[test])
+        )
     bayes = cross_val_predict(GaussianNB(), traits, vote, cv=folds(vote), method="predict_proba")
     age = pd.cut(data["age"], [0, 34, 54, 200], labels=["18 to 34", "35 to 54", "55 and over"])
-    return pd.DataFrame({"voted_dole": vote, "logistic": logistic.round(8), "naive_bayes": bayes[:, 1].round(8), "age": age})
+    return pd.DataFrame(
+        {
+            "voted_dole": vote,
+            "logistic": logistic.round(8),
+            "naive_bayes": bayes[:, 1].round(8),
+            "age": age,
+        }
+    )
 
 
 def party():
@@ -49,10 +62,15 @@ def party():
     data = sm.datasets.anes96.load_pandas().data
     names = np.array(["democrat", "independent", "republican"])
     side, traits = np.digitize(data["PID"], [2, 5]), data[VOTER_TRAITS].to_numpy()
-    network = make_pipeline(StandardScaler(), MLPClassifier((64,), max_iter=2000, tol=1e-3, learning_rate_init=0.01, random_state=0))
+    network = make_pipeline(
+        StandardScaler(),
+        MLPClassifier((64,), max_iter=2000, tol=1e-3, learning_rate_init=0.01, random_state=0),
+    )
     p = cross_val_predict(network, traits, side, cv=folds(side), method="predict_proba")
     logits = np.log(p) - np.log(p).mean(axis=1, keepdims=True)
-    return pd.DataFrame({"label": names[side]} | {f"logit_{n}": logits[:, i].round(5) for i, n in enumerate(names)})
+    return pd.DataFrame(
+        {"label": names[side]} | {f"logit_{n}": logits[:, i].round(5) for i, n in enumerate(names)}
+    )
 
 
 def credit():
@@ -80,5 +98,10 @@ def credit():
 
 
 if __name__ == "__main__":
-    for name, make in {"doctor_visits": doctor_visits, "election": election, "party": party, "simulated_credit": credit}.items():
+    for name, make in {
+        "doctor_visits": doctor_visits,
+        "election": election,
+        "party": party,
+        "simulated_credit": credit,
+    }.items():
         make().to_csv(FOLDER / f"{name}.csv", index=False)

@@ -38,7 +38,13 @@ class _Stretch:
         table = bins.sample.table
         first, last = np.append(bins.starts, len(table))[which : which + 2]
         share = bins.tally.mass[which] / table.total_mass
-        return cls(table.scores[first], table.scores[last - 1], share, bins.mean_score[which], bins.tally.rate[which])
+        return cls(
+            table.scores[first],
+            table.scores[last - 1],
+            share,
+            bins.mean_score[which],
+            bins.tally.rate[which],
+        )
 
 
 def _drift(study: Study) -> _Stretch:
@@ -65,29 +71,49 @@ def _clearly_off(study: Study, tolerance: float) -> _Stretch | None:
 
 
 def _margin(study: Study, value: Floats | float, tolerance: float) -> Floats:
-    return difference_that_matters(np.asarray(value), study.judged.table.base_rate, tolerance * _MODEL_SHARE)
+    return difference_that_matters(
+        np.asarray(value), study.judged.table.base_rate, tolerance * _MODEL_SHARE
+    )
 
 
 def answer(study: Study, tolerance: float) -> Answer:
     if study.withheld == RAW_SCORES:
         area = auc(study.judged.table)
         ranks = "" if math.isnan(area) else f"they rank cases with an AUC of {area:.4f}, but "
-        return Answer(None, f"These are raw scores: {ranks}calibration error is not defined until they are recalibrated into probabilities.")
+        return Answer(
+            None,
+            f"These are raw scores: {ranks}calibration error is not defined until they are recalibrated into probabilities.",
+        )
     if study.reused:
-        return Answer(None, "These probabilities appear to have been fitted on these same rows, so they match by construction: judge them on new rows.")
+        return Answer(
+            None,
+            "These probabilities appear to have been fitted on these same rows, so they match by construction: judge them on new rows.",
+        )
     (p,) = study.once(metrics.calibration_p)
     if p <= ALPHA:
         return _detected(study, tolerance, p)
     local = _clearly_off(study, tolerance)
     if local:
-        return Answer("miscalibrated", f"{_describe(study, local)}, which is beyond chance and large enough to matter, though the test over all scores does not detect it.")
+        return Answer(
+            "miscalibrated",
+            f"{_describe(study, local)}, which is beyond chance and large enough to matter, though the test over all scores does not detect it.",
+        )
     bound = max(bins.ece_interval[1] for bins in study.once(_fixed_bins))
     rows = counted(study.judged.table.n_rows, "row")
     if math.isnan(p):
-        return Answer(None, f"Calibration cannot be tested here; on {rows} the average error could be as large as {points(bound)}.")
+        return Answer(
+            None,
+            f"Calibration cannot be tested here; on {rows} the average error could be as large as {points(bound)}.",
+        )
     if bound <= _margin(study, study.judged.table.base_rate, tolerance):
-        return Answer(None, f"The probabilities match the outcomes: chance explains the gaps ({p_value(p)}), and {rows} show the average error to be under {points(bound)}.")
-    return Answer(None, f"No evidence of miscalibration ({p_value(p)}), but {rows} cannot rule it out: the average error could be as large as {points(bound)}.")
+        return Answer(
+            None,
+            f"The probabilities match the outcomes: chance explains the gaps ({p_value(p)}), and {rows} show the average error to be under {points(bound)}.",
+        )
+    return Answer(
+        None,
+        f"No evidence of miscalibration ({p_value(p)}), but {rows} cannot rule it out: the average error could be as large as {points(bound)}.",
+    )
 
 
 def _detected(study: Study, tolerance: float, p: float) -> Answer:
@@ -98,7 +124,10 @@ def _detected(study: Study, tolerance: float, p: float) -> Answer:
         small = f"{_describe(study, stretch)}, which is detectable ({p_value(p)}) but under the {points(margin)} that would matter."
         if (stretch := _clearly_off(study, tolerance)) is None:
             return Answer("slightly_miscalibrated", small)
-    return Answer("miscalibrated", f"{_describe(study, stretch)}, which is beyond chance ({p_value(p)}) and large enough to matter.")
+    return Answer(
+        "miscalibrated",
+        f"{_describe(study, stretch)}, which is beyond chance ({p_value(p)}) and large enough to matter.",
+    )
 
 
 def _describe(study: Study, stretch: _Stretch) -> str:

@@ -9,7 +9,18 @@ from calib_core._stats.bins import Bins
 from calib_core._stats.tally import support
 
 _COLUMNS = pd.Index(
-    ["lower", "upper", "count", "n_events", "mean_score", "event_rate", "rate_lower", "rate_upper", "gap", "support"]
+    [
+        "lower",
+        "upper",
+        "count",
+        "n_events",
+        "mean_score",
+        "event_rate",
+        "rate_lower",
+        "rate_upper",
+        "gap",
+        "support",
+    ]
 )
 _SWEEP = (2, 3, 4, 5, 7, 10, 15, 20, 30, 40, 50, 70, 100)
 
@@ -31,5 +42,9 @@ def ece_by_bin_count(study: Study, binning: Binning) -> pd.DataFrame:
     counts = sorted({*_SWEEP, binning.n_bins})
     cuts = [Bins.cut(study.judged, count, binning.strategy, binning.closed) for count in counts]
     return pd.DataFrame(
-        {"n_bins": counts, "ece": [b.ece for b in cuts], "noise_floor": [b.noise_floor for b in cuts]}
+        {
+            "n_bins": counts,
+            "ece": [b.ece for b in cuts],
+            "noise_floor": [b.noise_floor for b in cuts],
+        }
     )

@@ -56,8 +56,15 @@ class Recipe:
             parameters = {"scores": fitted.knots[0].tolist(), "values": fitted.knots[1].tolist()}
         else:
             names = COEFFICIENTS[fitted.method]
-            parameters = dict(zip(names, fitted.coefficients, strict=True)) | {"floor": fitted.floor}
-        source = {"columns": list(self.columns), "scale": self.scale, "classes": list(self.classes), "positive": self.positive}
+            parameters = dict(zip(names, fitted.coefficients, strict=True)) | {
+                "floor": fitted.floor
+            }
+        source = {
+            "columns": list(self.columns),
+            "scale": self.scale,
+            "classes": list(self.classes),
+            "positive": self.positive,
+        }
         return stamp(_FORMAT) | {
             "method": fitted.method,
             "input": source,
@@ -72,14 +79,18 @@ class Recipe:
         try:
             return _parse(document)
         except KeyError as error:
-            raise InputError(f"The calibrator is damaged: it lacks {quote(error.args[0])}. Fit it again.") from error
+            raise InputError(
+                f"The calibrator is damaged: it lacks {quote(error.args[0])}. Fit it again."
+            ) from error
         except (TypeError, ValueError, OverflowError) as error:
             raise InputError(f"The calibrator is damaged: {quote(error)}. Fit it again.") from error
 
 
 def map_scale(scale: str, n_columns: int, positive: int | None) -> str:
     """The scale that the map itself sees."""
-    return "probability" if scale == "percent" or (n_columns > 1 and positive is not None) else scale
+    return (
+        "probability" if scale == "percent" or (n_columns > 1 and positive is not None) else scale
+    )
 
 
 def _require(condition: object, problem: str) -> None:
@@ -88,22 +99,41 @@ def _require(condition: object, problem: str) -> None:
 
 
 def _numbers(values: Any) -> list[float]:
-    _require(all(type(v) in (int, float) and math.isfinite(v) for v in values), "a parameter is not a finite number")
+    _require(
+        all(type(v) in (int, float) and math.isfinite(v) for v in values),
+        "a parameter is not a finite number",
+    )
     return [float(value) for value in values]
 
 
 def _parse(document: dict[str, Any]) -> Recipe:
     method, source, parameters = document["method"], document["input"], document["parameters"]
-    columns, scale, classes, positive = (source[key] for key in ("columns", "scale", "classes", "positive"))
+    columns, scale, classes, positive = (
+        source[key] for key in ("columns", "scale", "classes", "positive")
+    )
     _require(method in METHODS, "its method is unknown")
     _require(scale in SCALES, "its scale is unknown")
-    _require(type(columns) is list and columns and all(type(c) is str for c in columns + classes), "its columns are not names")
-    _require(len(classes) == (len(columns) if len(columns) > 1 else 0), "its classes do not match its columns")
-    _require(positive is None or (type(positive) is int and 0 <= positive < len(classes)), "its class is unknown")
-    _require(scale != "raw" or method not in ("none", "temperature", "beta"), "its method needs probabilities")
+    _require(
+        type(columns) is list and columns and all(type(c) is str for c in columns + classes),
+        "its columns are not names",
+    )
+    _require(
+        len(classes) == (len(columns) if len(columns) > 1 else 0),
+        "its classes do not match its columns",
+    )
+    _require(
+        positive is None or (type(positive) is int and 0 <= positive < len(classes)),
+        "its class is unknown",
+    )
+    _require(
+        scale != "raw" or method not in ("none", "temperature", "beta"),
+        "its method needs probabilities",
+    )
     seen = map_scale(scale, len(columns), positive)
     if method in COEFFICIENTS:
-        *coefficients, floor = _numbers([parameters[name] for name in (*COEFFICIENTS[method], "floor")])
+        *coefficients, floor = _numbers(
+            [parameters[name] for name in (*COEFFICIENTS[method], "floor")]
+        )
         needs_floor = seen == "probability" and method != "none"
         _require(0 < floor < 0.5 if needs_floor else floor == 0, "its floor is out of range")
         _require(method != "temperature" or coefficients[0] > 0, "its temperature is not positive")
@@ -117,6 +147,16 @@ def _parse(document: dict[str, Any]) -> Recipe:
         fitted = Map(method, seen, knots=(x, y))
     low, high = _numbers(document["fitted_range"])
     _require(low <= high, "its range is out of order")
-    recipe = Recipe(fitted, tuple(columns), scale, tuple(classes), positive, (low, high), dict(document["fitted_on"]))
-    _require(not recipe.multiclass or method in ("none", "temperature"), "its method takes one score")
+    recipe = Recipe(
+        fitted,
+        tuple(columns),
+        scale,
+        tuple(classes),
+        positive,
+        (low, high),
+        dict(document["fitted_on"]),
+    )
+    _require(
+        not recipe.multiclass or method in ("none", "temperature"), "its method takes one score"
+    )
     return recipe

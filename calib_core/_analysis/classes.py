@@ -8,6 +8,8 @@ import pandas as pd
 
 from calib_core._analysis.settings import Binning
 from calib_core._analysis.study import Study
+from calib_core._analysis.wording import points
+from calib_core._data.errors import quote
 from calib_core._data.predictions import one_score
 from calib_core._data.table import ScoreTable
 from calib_core._stats.bins import Bins
@@ -34,7 +36,9 @@ def _kept_samples(study: Study) -> list[Sample]:
 def class_table(study: Study, binning: Binning) -> pd.DataFrame | None:
     if (classes := study.rows.classes) is None:
         return None
-    samples = study.once(_kept_samples) if study.rows.scores.size <= _KEPT_SCORES else _samples(study)
+    samples = (
+        study.once(_kept_samples) if study.rows.scores.size <= _KEPT_SCORES else _samples(study)
+    )
     records = []
     for name, sample in zip(classes.names, samples, strict=True):
         table, bins = sample.table, Bins.cut(sample, *binning)
@@ -49,4 +53,15 @@ def class_table(study: Study, binning: Binning) -> pd.DataFrame | None:
                 "brier": table_loss(squared_loss, table),
             }
         )
-    return pd.DataFrame(records).sort_values("ece", ascending=False, kind="stable", ignore_index=True)
+    return pd.DataFrame(records).sort_values(
+        "ece", ascending=False, kind="stable", ignore_index=True
+    )
+
+
+def class_answer(table: pd.DataFrame) -> str:
+    worst = table.iloc[0]
+    return (
+        f"Of {len(table):,} classes, {quote(worst['class'])} is calibrated worst: it is off by "
+        f"{points(worst['ece'])} on average, where chance alone would give "
+        f"{points(worst['ece_noise_floor'])}."
+    )

@@ -21,7 +21,17 @@ from calib_core._data.types import Ints, lazy
 from calib_core._stats import losses, paired
 from calib_core._stats.paired import Measured
 
-_SHOWN = ("brier", "mcb", "dsc", "unc", "log_loss", "ece", "ece_noise_floor", "auc", "calibration_p_value")
+_SHOWN = (
+    "brier",
+    "mcb",
+    "dsc",
+    "unc",
+    "log_loss",
+    "ece",
+    "ece_noise_floor",
+    "auc",
+    "calibration_p_value",
+)
 _SAME_ROWS = ("sheet", "label", "events", "count", "weight")
 
 
@@ -66,11 +76,19 @@ class Rivalry:
             used = next(iter(models.values())).input["rows_used"]
             if max(own.values()) > used:
                 sizes = ", ".join(f"{quote(name)} {n:,}" for name, n in own.items())
-                notes.append(f"Only the {counted(used, 'row')} that every model scored are compared. Rows scored: {sizes}.")
+                notes.append(
+                    f"Only the {counted(used, 'row')} that every model scored are compared. Rows scored: {sizes}."
+                )
         else:
-            notes.append("The comparison is unpaired: the rows are not known to be the same, so a difference may come from the rows rather than the models.")
+            notes.append(
+                "The comparison is unpaired: the rows are not known to be the same, so a difference may come from the rows rather than the models."
+            )
             if len({data.input["view"] for data in models.values()}) > 1:
-                notes.append("The views differ: " + "; ".join(f"{quote(n)} is {d.input['view']}" for n, d in models.items()) + ".")
+                notes.append(
+                    "The views differ: "
+                    + "; ".join(f"{quote(n)} is {d.input['view']}" for n, d in models.items())
+                    + "."
+                )
         analyses = {}
         for name, data in models.items():
             study = Study(data, settings.resamples, settings.seed)
@@ -78,7 +96,9 @@ class Rivalry:
                 raise InputError(f"{quote(name)} cannot be compared. {study.withheld}")
             analyses[name] = Analysis(study, settings)
             if left := data.input["rows_missing"] + data.input["rows_invalid"]:
-                notes.append(f"Left out of {quote(name)}: {counted(left, 'row')}, {data.input['rows_invalid']:,} of them invalid.")
+                notes.append(
+                    f"Left out of {quote(name)}: {counted(left, 'row')}, {data.input['rows_invalid']:,} of them invalid."
+                )
         return cls(analyses, is_paired, notes, settings)
 
     @property
@@ -88,7 +108,8 @@ class Rivalry:
     @lazy
     def table(self) -> pd.DataFrame:
         records = [
-            {"model": name, "count": a.study.judged.table.n_rows} | {key: a.metrics[key] for key in _SHOWN}
+            {"model": name, "count": a.study.judged.table.n_rows}
+            | {key: a.metrics[key] for key in _SHOWN}
             for name, a in self.models.items()
         ]
         return pd.DataFrame(records).sort_values("brier", kind="stable", ignore_index=True)
@@ -102,7 +123,9 @@ class Rivalry:
         for first, second in combinations(names, 2):
             record: dict[str, Any] = {"model": first, "against": second}
             for name in MEASURES:
-                record |= paired.difference_columns(name, measured[first][name], measured[second][name], paired=self.paired)
+                record |= paired.difference_columns(
+                    name, measured[first][name], measured[second][name], paired=self.paired
+                )
             records.append(record)
         return pd.DataFrame(records)
 

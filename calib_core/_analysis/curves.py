@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from calib_core._analysis.bin_table import bin_table
 from calib_core._analysis.calibrator import Recipe
 from calib_core._analysis.model_evidence import logit_fits
 from calib_core._analysis.plateaus import ALARMS, SPARSE, plateau_table
@@ -14,6 +15,7 @@ from calib_core._data.table import ScoreTable
 from calib_core._data.types import Floats, Ints
 from calib_core._stats import bands
 from calib_core._stats.bands import Band
+from calib_core._stats.bins import Bins
 from calib_core._stats.decisions import net_benefit
 from calib_core._stats.diversity import isotonic_learning_curve
 from calib_core._stats.steps import Steps
@@ -44,7 +46,9 @@ def _quantile(table: ScoreTable, share: float) -> float:
 
 def probability_axis(table: ScoreTable) -> Axis:
     """Logarithmic where nine cases in ten are scored near 0."""
-    crowded = table.mass[: np.searchsorted(table.scores, _CROWDED_BELOW)].sum() >= 0.9 * table.total_mass
+    crowded = (
+        table.mass[: np.searchsorted(table.scores, _CROWDED_BELOW)].sum() >= 0.9 * table.total_mass
+    )
     if not crowded or table.scores[-1] <= 0:
         return Axis(0.0, 1.0)
     smallest = table.scores[np.searchsorted(table.scores, 0, side="right")]
@@ -123,7 +127,9 @@ def plateau_marks(study: Study, tolerance: float) -> dict[str, pd.DataFrame]:
     kinds["failed"] = table[table["verdict"].isin(ALARMS)]
     for kind, marks in kinds.items():
         if len(marks) > MAX_POINTS:
-            slivers = marks.groupby(study.once(score_axis).cell(marks["low"].to_numpy(), MAX_POINTS))
+            slivers = marks.groupby(
+                study.once(score_axis).cell(marks["low"].to_numpy(), MAX_POINTS)
+            )
             kinds[kind] = slivers.first().assign(high=slivers["high"].max(), merged=slivers.size())
     return kinds
 
@@ -169,3 +175,8 @@ def map_line(recipe: Recipe) -> tuple[Floats, Floats]:
     elif low > 0:
         x = np.union1d(x, np.geomspace(low, high, 200))  # in case the axis is logarithmic
     return thinned(x, recipe.map(x), Axis(low, high))
+
+
+def held_out_bins(bins: Bins, axis: Axis) -> pd.DataFrame:
+    """Where scores crowd near 0, uniform bins would put nearly every row in one point."""
+    return bin_table(Bins.cut(bins.sample, 10, "quantile") if axis.log else bins)

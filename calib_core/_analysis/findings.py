@@ -67,19 +67,27 @@ def in_order(found: Found) -> list[Finding]:
     return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
 
 
-def model_findings(study: Study, answer: Answer | None, auc: tuple[float, float], bins: Bins | None) -> Found:
+def model_findings(
+    study: Study, answer: Answer | None, auc: tuple[float, float], bins: Bins | None
+) -> Found:
     table, source = study.judged.table, study.predictions.input
     if n_left := source["rows_missing"] + source["rows_invalid"]:
-        yield "rows_left_out", (
-            f"Left out: {n_left:,} of {counted(source['rows_read'], 'row')} "
-            f"({source['rows_missing']:,} with a missing value, {source['rows_invalid']:,} invalid)."
+        yield (
+            "rows_left_out",
+            (
+                f"Left out: {n_left:,} of {counted(source['rows_read'], 'row')} "
+                f"({source['rows_missing']:,} with a missing value, {source['rows_invalid']:,} invalid)."
+            ),
         )
     if not study.rows.labelled:
         return
     if auc[0] < _INVERTED_AUC and (auc[1] < 0.5 or auc[0] < 0.3):
-        yield "inverted_scores", (
-            f"AUC is {auc[0]:.3f}, well under 0.5, so higher scores go with fewer events: "
-            "is the positive class the right one?"
+        yield (
+            "inverted_scores",
+            (
+                f"AUC is {auc[0]:.3f}, well under 0.5, so higher scores go with fewer events: "
+                "is the positive class the right one?"
+            ),
         )
     if answer and answer.code:
         yield answer.code, answer.sentence
@@ -89,16 +97,24 @@ def model_findings(study: Study, answer: Answer | None, auc: tuple[float, float]
     if len(table) == 1:
         yield "one_score", "Every row has the same score, so only the overall rate can be checked."
     if study.reused:
-        yield "reused_rows", (
-            "The calibrated values follow these rows' outcomes too closely for new data: they "
-            "appear to have been fitted here. Judge the calibrator on rows that it has not seen."
+        yield (
+            "reused_rows",
+            (
+                "The calibrated values follow these rows' outcomes too closely for new data: they "
+                "appear to have been fitted here. Judge the calibrator on rows that it has not seen."
+            ),
         )
     if bins is not None:
-        wrong = table.events[0] * (table.scores[0] == 0) + (table.rows[-1] - table.events[-1]) * (table.scores[-1] == 1)
+        wrong = table.events[0] * (table.scores[0] == 0) + (table.rows[-1] - table.events[-1]) * (
+            table.scores[-1] == 1
+        )
         if wrong:
-            yield "certain_and_wrong", (
-                f"A probability of exactly 0 or 1 was wrong on {counted(wrong, 'row')}, so log "
-                "loss is infinite. Keep probabilities off 0 and 1."
+            yield (
+                "certain_and_wrong",
+                (
+                    f"A probability of exactly 0 or 1 was wrong on {counted(wrong, 'row')}, so log "
+                    "loss is infinite. Keep probabilities off 0 and 1."
+                ),
             )
         yield from _bin_findings(bins)
 
@@ -106,19 +122,28 @@ def model_findings(study: Study, answer: Answer | None, auc: tuple[float, float]
 def _bin_findings(bins: Bins) -> Found:
     rows = bins.tally.rows
     if rows[bins.worst] < SPARSE_ROWS:
-        yield "sparse_mce", f"The largest gap (MCE) rests on only {counted(rows[bins.worst], 'row')}."
+        yield (
+            "sparse_mce",
+            f"The largest gap (MCE) rests on only {counted(rows[bins.worst], 'row')}.",
+        )
     if sparse := int((rows[bins.filled] < SPARSE_ROWS).sum()):
-        yield "sparse_bins", (
-            f"Bins with fewer than {SPARSE_ROWS} rows: {sparse} of {len(bins.filled)} in use. "
-            "Fewer bins, or quantile bins, give steadier rates."
+        yield (
+            "sparse_bins",
+            (
+                f"Bins with fewer than {SPARSE_ROWS} rows: {sparse} of {len(bins.filled)} in use. "
+                "Fewer bins, or quantile bins, give steadier rates."
+            ),
         )
     fullest = int(bins.tally.mass.argmax())
     share = bins.tally.mass[fullest] / bins.sample.table.total_mass
     cells = np.diff(bins.starts, append=len(bins.sample.table))[fullest]
     if share > _CROWDED and cells > 2:
-        yield "crowded_bin", (
-            f"One bin holds {percent(share)} of the cases, and errors inside it cancel out. "
-            "Quantile bins show more."
+        yield (
+            "crowded_bin",
+            (
+                f"One bin holds {percent(share)} of the cases, and errors inside it cancel out. "
+                "Quantile bins show more."
+            ),
         )
 
 
@@ -138,10 +163,18 @@ def plateau_findings(study: Study, table: pd.DataFrame) -> Found:
     for support in SPARSE:
         thin = table[table["support"] == support]
         for row in thin.head(_LISTED_SPARSE).to_dict("records"):
-            yield f"{support}_plateau", sparse_warning(row["plateau_id"], row["input_score_range"], row["n_observations"], support)
+            yield (
+                f"{support}_plateau",
+                sparse_warning(
+                    row["plateau_id"], row["input_score_range"], row["n_observations"], support
+                ),
+            )
         if len(thin) > _LISTED_SPARSE:
             more = len(thin) - _LISTED_SPARSE
-            yield f"{support}_plateau", f"The plateau table marks {more:,} more as {support.replace('_', ' ')}."
+            yield (
+                f"{support}_plateau",
+                f"The plateau table marks {more:,} more as {support.replace('_', ' ')}.",
+            )
     tied = (steps.lowest_score == steps.highest_score)[steps.plateaus]
     rules = {"tied_input": (tied, "A single tied input score, not the calibrator, makes {}.")}
     if study.rows.labelled:
@@ -155,8 +188,14 @@ def plateau_findings(study: Study, table: pd.DataFrame) -> Found:
                 table["verdict"] == "off_target",
                 "The promised rate did not happen on {}. Refit the calibrator on recent rows.",
             ),
-            "reversed_ranking": (table["reversed"], "Higher scores had clearly fewer events within {}."),
-            "few_events": (rarer < _FEW_EVENTS, f"Fewer than {_FEW_EVENTS} events or non-events lie behind {{}}."),
+            "reversed_ranking": (
+                table["reversed"],
+                "Higher scores had clearly fewer events within {}.",
+            ),
+            "few_events": (
+                rarer < _FEW_EVENTS,
+                f"Fewer than {_FEW_EVENTS} events or non-events lie behind {{}}.",
+            ),
         }
         yield from _limited_data(table)
     for code, (which, sentence) in rules.items():
@@ -167,11 +206,14 @@ def plateau_findings(study: Study, table: pd.DataFrame) -> Found:
 def _limited_data(table: pd.DataFrame) -> Found:
     limited = table[(table["verdict"] == "limited_data") & table["rows_needed"].notna()]
     if len(limited):
-        yield "limited_data", (
-            f"Too few rows to confirm or refute {len(limited):,} of {counted(len(table), 'plateau')}: "
-            f"the typical one has {limited['n_observations'].median():,.0f} and would need about "
-            f"{limited['rows_needed'].median():,.0f}. Use fewer, wider steps or a smooth calibrator, "
-            "or collect more rows."
+        yield (
+            "limited_data",
+            (
+                f"Too few rows to confirm or refute {len(limited):,} of {counted(len(table), 'plateau')}: "
+                f"the typical one has {limited['n_observations'].median():,.0f} and would need about "
+                f"{limited['rows_needed'].median():,.0f}. Use fewer, wider steps or a smooth calibrator, "
+                "or collect more rows."
+            ),
         )
 
 
@@ -180,22 +222,39 @@ def _shape_findings(study: Study) -> Found:
     for value, absent in ((0, "event"), (1, "non-event")):
         certain = steps.values == value
         if rows := int(steps.tally.rows[certain].sum()):
-            misses = steps.tally.events[certain].sum() if value == 0 else rows - steps.tally.events[certain].sum()
-            seen = f", with {counted(misses, absent) if misses else 'no ' + absent}" if study.rows.labelled else ""
-            yield "certain_output", (
-                f"The steps give exactly {value} to {counted(rows, 'row')}{seen}. That claims "
-                "certainty, which no sample can show; recalibrate with outputs kept off 0 and 1."
+            misses = (
+                steps.tally.events[certain].sum()
+                if value == 0
+                else rows - steps.tally.events[certain].sum()
+            )
+            seen = (
+                f", with {counted(misses, absent) if misses else 'no ' + absent}"
+                if study.rows.labelled
+                else ""
+            )
+            yield (
+                "certain_output",
+                (
+                    f"The steps give exactly {value} to {counted(rows, 'row')}{seen}. That claims "
+                    "certainty, which no sample can show; recalibrate with outputs kept off 0 and 1."
+                ),
             )
     if not study.own_calibrator:
         return
     if len(falls := steps.falls):
         at = range_ends(steps.highest_score[falls[0] - 1], steps.lowest_score[falls[0]])[1]
-        yield "not_monotone", (
-            f"The calibrated column is not monotone: it falls {counted(len(falls), 'time')} as the "
-            f"score rises, first at {at}. It may come from several calibrators or another score."
+        yield (
+            "not_monotone",
+            (
+                f"The calibrated column is not monotone: it falls {counted(len(falls), 'time')} as the "
+                f"score rises, first at {at}. It may come from several calibrators or another score."
+            ),
         )
     if len(repeated := np.unique(scores[1:][scores[1:] == scores[:-1]])):
-        yield "two_outputs", (
-            f"One input has two outputs at {counted(len(repeated), 'score')}, first {repeated[0]:.6g}, "
-            "so the calibrated column is not a function of the score as saved."
+        yield (
+            "two_outputs",
+            (
+                f"One input has two outputs at {counted(len(repeated), 'score')}, first {repeated[0]:.6g}, "
+                "so the calibrated column is not a function of the score as saved."
+            ),
         )

@@ -16,7 +16,13 @@ from calib_core._data.types import Bools, Floats, Ints
 from calib_core._stats import losses, paired
 from calib_core._stats.folds import Folds
 from calib_core._stats.paired import Measured
-from calib_core._stats.recalibrators import METHODS, Map, StepOptions, fit, fit_multiclass_temperature
+from calib_core._stats.recalibrators import (
+    METHODS,
+    Map,
+    StepOptions,
+    fit,
+    fit_multiclass_temperature,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +35,9 @@ class BinaryTask:
     @property
     def methods(self) -> tuple[str, ...]:
         barred = ("temperature", "beta") if self.scale == "raw" else ()
-        return tuple(m for m in METHODS if m not in barred and (m != "none" or self.current is not None))
+        return tuple(
+            m for m in METHODS if m not in barred and (m != "none" or self.current is not None)
+        )
 
     @property
     def strata(self) -> Ints:
@@ -74,12 +82,20 @@ class MulticlassTask:
         return float(confidence.min()), float(confidence.max())
 
     def laid_out(self, folds: Folds) -> "MulticlassTask":
-        return MulticlassTask(self.x[folds.rows], self.scale, folds.outcomes, self.strata[folds.rows])
+        return MulticlassTask(
+            self.x[folds.rows], self.scale, folds.outcomes, self.strata[folds.rows]
+        )
 
     def training_set(self, which: Bools | slice) -> tuple[Floats, Ints, Floats]:
         return self.x[which], self.strata[which], self.outcomes.mass[which]
 
-    def fit(self, method: str, training: tuple[Floats, Ints, Floats], options: StepOptions, like: Map | None) -> Map:
+    def fit(
+        self,
+        method: str,
+        training: tuple[Floats, Ints, Floats],
+        options: StepOptions,
+        like: Map | None,
+    ) -> Map:
         if method == "none":
             return Map(method, self.scale)
         x, truth, mass = training
@@ -106,7 +122,9 @@ def task_for(study: Study) -> BinaryTask | MulticlassTask:
     order = np.argsort(cells, kind="stable")
     cells, x = cells[order], table.scores[cells[order]]
     current = None if scale == "raw" else to_probabilities(x, scale)
-    return BinaryTask(x, scale, outcomes.take(order), current if table.outputs is None else table.outputs[cells])
+    return BinaryTask(
+        x, scale, outcomes.take(order), current if table.outputs is None else table.outputs[cells]
+    )
 
 
 def _multiclass_task(x: Floats, scale: str, truth: Ints, outcomes: Outcomes) -> MulticlassTask:
@@ -117,6 +135,8 @@ def _multiclass_task(x: Floats, scale: str, truth: Ints, outcomes: Outcomes) -> 
     cases = np.bincount(group, outcomes.cases)
     pooled = Outcomes(outcomes.labels[first], cases.astype(np.int64))
     if outcomes.weights is not None:
-        mean, square = (np.bincount(group, mass) / cases for mass in (outcomes.mass, outcomes.squared_mass))
+        mean, square = (
+            np.bincount(group, mass) / cases for mass in (outcomes.mass, outcomes.squared_mass)
+        )
         pooled = replace(pooled, weights=mean, squared_weights=square)
     return MulticlassTask(x[first], scale, pooled, truth[first])

@@ -34,7 +34,9 @@ def failures(analysis: Analysis, max_ece: float | None, fail_on: Sequence[str]) 
     failed = []
     if max_ece is not None and (ece := analysis.metrics["ece"]) > max_ece * (1 + 1e-12):
         floor = figure(analysis.metrics["ece_noise_floor"])
-        failed.append(f"max-ece: ECE is {figure(ece)}, over the limit of {max_ece:g} (noise floor {floor}).")
+        failed.append(
+            f"max-ece: ECE is {figure(ece)}, over the limit of {max_ece:g} (noise floor {floor})."
+        )
     for code in dict.fromkeys(fail_on):
         if code in ALARMS:
             failed += _beyond_tolerance(analysis, code)
@@ -53,7 +55,9 @@ def _uncheckable(analysis: Analysis, name: str) -> str | None:
         return "It needs a group column."
     if name in ALARMS and study.evidence.in_sample:
         return "It needs your own calibrated column, on rows that the calibrator was not fitted on."
-    if name in ("miscalibrated", "slightly_miscalibrated") and math.isnan(analysis.metrics["calibration_p_value"]):
+    if name in ("miscalibrated", "slightly_miscalibrated") and math.isnan(
+        analysis.metrics["calibration_p_value"]
+    ):
         return analysis.metrics.reason("calibration_p_value")
     return None
 
@@ -64,4 +68,6 @@ def _beyond_tolerance(analysis: Analysis, code: str) -> list[str]:
     p_values = evidence.adjusted_p(evidence.margin(analysis.settings.tolerance))[ALARMS.index(code)]
     ids = analysis.plateaus["plateau_id"][p_values <= ALPHA]
     what = "ranking hidden in" if code == "hides_ranking" else "error in the value of"
-    return [f"{code}: The {what} {naming(ids)} is clearly beyond the tolerance."] if len(ids) else []
+    return (
+        [f"{code}: The {what} {naming(ids)} is clearly beyond the tolerance."] if len(ids) else []
+    )

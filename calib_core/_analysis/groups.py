@@ -48,15 +48,22 @@ def _unbinned(study: Study) -> tuple[pd.DataFrame, dict[int, Sample]]:
     table.insert(0, "group", rows.groups.names)
     table = table[table["count"] > 0]
     size, expected = table["count"], table["count"] * table["mean_score"]
-    events, others = np.maximum(table["n_events"], expected), size - np.minimum(table["n_events"], expected)
+    events, others = (
+        np.maximum(table["n_events"], expected),
+        size - np.minimum(table["n_events"], expected),
+    )
     enough = (size >= MIN_ROWS) & (events >= MIN_EVENTS) & (others >= MIN_EVENTS)
-    tested = table[enough].sort_values(["count", "group"], ascending=[False, True]).index[:MAX_TESTED]
+    tested = (
+        table[enough].sort_values(["count", "group"], ascending=[False, True]).index[:MAX_TESTED]
+    )
     order = np.argsort(codes, kind="stable")
     bounds = np.searchsorted(codes[order], np.arange(len(rows.groups.names) + 1))
     samples, results = {}, []
     for i in tracked(len(tested), "Judging each subgroup"):
         members = order[bounds[tested[i]] : bounds[tested[i] + 1]]
-        sample = samples[tested[i]] = Sample(ScoreTable.from_rows(scores[members], rows.outcomes.take(members)))
+        sample = samples[tested[i]] = Sample(
+            ScoreTable.from_rows(scores[members], rows.outcomes.take(members))
+        )
         overall = clinical.observed_over_expected(sample)
         _, slope = clinical.LogitFits(sample.table).intercept_and_slope()
         p = kuiper(sample, study.resamples, study.seed).p_value
@@ -92,7 +99,10 @@ def group_table(study: Study, binning: Binning) -> pd.DataFrame | None:
 
 def group_answer(table: pd.DataFrame) -> str:
     flags = table["flag"].value_counts()
-    flagged, total = table["group"][table["flag"] == "miscalibrated"], counted(len(table), "subgroup")
+    flagged, total = (
+        table["group"][table["flag"] == "miscalibrated"],
+        counted(len(table), "subgroup"),
+    )
     if len(flagged):
         start = f"Miscalibrated beyond chance in {len(flagged):,} of {total}: {quote_all(flagged)}"
     else:

@@ -10,23 +10,28 @@ from calib_core._data.errors import counted
 
 def plateau_answer(summary: Mapping[str, Any]) -> str:
     total, sparse, verdicts = summary["n_plateaus"], summary["n_sparse"], summary["verdicts"]
-    whose = "Your calibrator" if summary["source"] == "calibrated column" else "An isotonic fit to these rows"
+    whose = (
+        "Your calibrator"
+        if summary["source"] == "calibrated column"
+        else "An isotonic fit to these rows"
+    )
     if not total:
         return f"{whose} has no plateaus: no two neighbouring rows share a calibrated value."
-    thin = f"{sparse:,} {'rests' if sparse == 1 else 'rest'}" if sparse else "none rests"
-    opening = f"{whose} has {counted(total, 'plateau')}; {thin} on fewer than 10 rows"
-    if summary["mode"] == "no labels":
-        return f"{opening}."
-    alarms, supported = verdicts["hides_ranking"] + verdicts["off_target"], verdicts["supported"]
-    clauses = []
-    if alarms:
-        clauses.append(f"{alarms:,} {'fails' if alarms == 1 else 'fail'} a test on these rows")
-    if supported:
+    clauses = [_some(sparse, "rests", "rest") + " on fewer than 10 rows"]
+    if alarms := verdicts["hides_ranking"] + verdicts["off_target"]:
+        clauses.append(_some(alarms, "fails", "fail") + " a test")
+    if supported := verdicts["supported"]:
         share = percent(summary["share_supported"])
-        clauses.append(f"{supported:,}, with {share} of the rows, {'is' if supported == 1 else 'are'} supported by the evidence")
-    if not supported:
+        clauses.append(
+            _some(supported, "is", "are") + f" supported by the evidence ({share} of rows)"
+        )
+    elif summary["mode"] != "no labels":
         clauses.append("none has enough evidence yet to be called supported")
-    return f"{opening}{', ' if alarms else ' and '}{', and '.join(clauses)}."
+    return f"{whose} has {counted(total, 'plateau')}: {'; '.join(clauses)}."
+
+
+def _some(number: int, singular: str, plural: str) -> str:
+    return f"{number:,} {singular if number == 1 else plural}" if number else f"none {singular}"
 
 
 def mode_sentence(summary: Mapping[str, Any]) -> str:

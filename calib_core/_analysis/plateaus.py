@@ -94,6 +94,8 @@ def plateau_summary(study: Study, table: pd.DataFrame, tolerance: float) -> dict
         "n_plateaus": len(table),
         "n_sparse": int(table["support"].isin(SPARSE).sum()),
         "verdicts": {verdict: int((table["verdict"] == verdict).sum()) for verdict in VERDICTS},
-        "share_supported": float(rows[table["verdict"] == "supported"].sum() / n_rows) if labelled else math.nan,
+        "share_supported": float(rows[table["verdict"] == "supported"].sum() / n_rows)
+        if labelled
+        else math.nan,
         "margin_at_base_rate": at_base if labelled else math.nan,
     }

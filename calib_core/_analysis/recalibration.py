@@ -54,9 +54,13 @@ class Contest:
     def __post_init__(self) -> None:
         self.study.require_labels()
         if not self.study.scored.table.has_both_classes:
-            raise InputError("The rows hold only one class, so there is nothing to fit a calibrator to.")
+            raise InputError(
+                "The rows hold only one class, so there is nothing to fit a calibrator to."
+            )
         if self.study.own_calibrator and isinstance(self.task, MulticlassTask):
-            raise InputError("Choose one class, or leave out the calibrated column, to recalibrate.")
+            raise InputError(
+                "Choose one class, or leave out the calibrated column, to recalibrate."
+            )
 
     @property
     def task(self) -> BinaryTask | MulticlassTask:
@@ -110,7 +114,10 @@ class Contest:
     def _judge(self, task: BinaryTask | MulticlassTask, folds: Folds, predicted: Floats) -> Trial:
         p, outcomes = one_score(predicted, None), task.outcomes
         bins = Bins.cut(Sample(ScoreTable.from_rows(p, outcomes)), *self.settings.binning)
-        ece, auc = paired.measure_ece(p, outcomes, bins), paired.measure_auc(p, outcomes, folds.starts)
+        ece, auc = (
+            paired.measure_ece(p, outcomes, bins),
+            paired.measure_auc(p, outcomes, folds.starts),
+        )
         return Trial(dict(zip(MEASURES, (*task.losses(predicted), ece, auc), strict=True)), bins)
 
     @lazy
@@ -120,8 +127,12 @@ class Contest:
     def _clearly_worse(self, method: str) -> bool:
         for name in ("brier", "log_loss"):
             own = self._finished[method].measures[name]
-            best = min((trial.measures[name] for trial in self._finished.values()), key=lambda m: m.value)
-            if paired.difference(own, best)[1] > 0 or (math.isinf(own.value) and math.isfinite(best.value)):
+            best = min(
+                (trial.measures[name] for trial in self._finished.values()), key=lambda m: m.value
+            )
+            if paired.difference(own, best)[1] > 0 or (
+                math.isinf(own.value) and math.isfinite(best.value)
+            ):
                 return True
         return False
 
@@ -150,7 +161,9 @@ class Contest:
                 base = self._finished[self.baseline].measures[name] if self.baseline else unknown
                 record |= {name: own.value} | paired.difference_columns(name, own, base)
             record["distinct_values"] = self._distinct_values(method)
-            records.append(record | {"note": trial if isinstance(trial, str) else self._note(method)})
+            records.append(
+                record | {"note": trial if isinstance(trial, str) else self._note(method)}
+            )
         return pd.DataFrame(records)
 
     def _note(self, method: str) -> str:
@@ -188,29 +201,54 @@ class Contest:
         if isinstance(self.task, MulticlassTask):
             notes.append("Brier score and log loss cover all classes; ECE and AUC are top-label.")
         if isinstance(fitted, Map) and fitted.floor and np.isin(self.task.x, (0.0, 1.0)).any():
-            notes.append(f"A score of exactly 0 or 1 has no logit, so it is taken as {fitted.floor:.3g} away from there.")
+            notes.append(
+                f"A score of exactly 0 or 1 has no logit, so it is taken as {fitted.floor:.3g} away from there."
+            )
         if self.study.own_calibrator:
-            notes.append("“Leave it alone” is your calibrated column; the others start from the raw score.")
+            notes.append(
+                "“Leave it alone” is your calibrated column; the others start from the raw score."
+            )
         if self.study.reused:
-            notes.append("That column appears to have been fitted on these rows, which flatters it here.")
+            notes.append(
+                "That column appears to have been fitted on these rows, which flatters it here."
+            )
         return notes
 
     def recipe(self, method: str) -> Recipe:
         require_choice("method", method, METHODS)
         if method not in self.fits:
-            why = "raw scores" if self.task.scale == "raw" else "all classes at once (choose one class)"
-            raise InputError(f"{quote(method)} does not apply to {why}.", option="method", candidates=list(self.fits))
+            why = (
+                "raw scores"
+                if self.task.scale == "raw"
+                else "all classes at once (choose one class)"
+            )
+            raise InputError(
+                f"{quote(method)} does not apply to {why}.",
+                option="method",
+                candidates=list(self.fits),
+            )
         if isinstance(fitted := self.fits[method], str):
             raise InputError(f"{quote(method)}: {fitted}", option="method")
         rows, source = self.study.rows, self.study.predictions.input
         about = {key: source[key] for key in ("file", "sha256", "rows_used", "view", "weighted")}
-        about |= {"min_support": self.options.min_support, "avoid_certainty": self.options.avoid_certainty}
+        about |= {
+            "min_support": self.options.min_support,
+            "avoid_certainty": self.options.avoid_certainty,
+        }
         if method == "none" and self.study.own_calibrator:
             column = source["calibrated"] or "calibrated"
-            return Recipe(Map(method, "probability"), (column,), "probability", (), None, (0.0, 1.0), about)
+            return Recipe(
+                Map(method, "probability"), (column,), "probability", (), None, (0.0, 1.0), about
+            )
         classes = rows.classes.names if rows.classes else ()
-        columns = source["class_scores"] or [f"score_{name}" for name in classes] or [source["score"] or "score"]
-        return Recipe(fitted, tuple(columns), rows.scale, classes, rows.positive, self.task.score_range, about)
+        columns = (
+            source["class_scores"]
+            or [f"score_{name}" for name in classes]
+            or [source["score"] or "score"]
+        )
+        return Recipe(
+            fitted, tuple(columns), rows.scale, classes, rows.positive, self.task.score_range, about
+        )
 
 
 @dataclass(frozen=True, eq=False)

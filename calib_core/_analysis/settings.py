@@ -14,8 +14,14 @@ MAX_RESAMPLES = 100_000
 
 
 def whole_number(name: str, value: object, least: int, most: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise InputError(f"{name} must be a whole number from {least:,} to {most:,}, not {quote(value)}.")
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
+        raise InputError(
+            f"{name} must be a whole number from {least:,} to {most:,}, not {quote(value)}."
+        )
     return int(value)
 
 
@@ -50,7 +56,9 @@ class Settings:
             "resamples": whole_number("resamples", self.resamples, 0, MAX_RESAMPLES),
             "seed": whole_number("seed", self.seed, 0, 2**63 - 1),
             "tolerance": _between("tolerance", self.tolerance, 0, math.inf),
-            "threshold": None if self.threshold is None else _between("threshold", self.threshold, 0, 1),
+            "threshold": None
+            if self.threshold is None
+            else _between("threshold", self.threshold, 0, 1),
         }
         if 0 < self.resamples < MIN_RESAMPLES:
             raise InputError(f"resamples must be 0, or at least {MIN_RESAMPLES} to be of any use.")

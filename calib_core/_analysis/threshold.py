@@ -47,7 +47,11 @@ def threshold_report(study: Study, cutoff: float) -> dict[str, Any]:
     points = [
         {"position": name, "from_value": float(values[cell]) if cell < len(values) else math.nan}
         | _acting_from(sample, cell)
-        for name, cell in (("one step lower", first - 1), ("at the cutoff", first), ("one step higher", first + 1))
+        for name, cell in (
+            ("one step lower", first - 1),
+            ("at the cutoff", first),
+            ("one step higher", first + 1),
+        )
         if 0 <= cell <= len(values)
     ]
     above, benefit = None, [math.nan, math.nan]
@@ -98,6 +102,10 @@ def _sentences(study: Study, report: dict[str, Any]) -> list[str]:
         edge = report["net_benefit"] - max(report["net_benefit_all"], 0)
         rival = "everyone" if report["net_benefit_all"] > 0 else "no one"
         verb = "beats" if edge > 1e-12 else "does worse than" if edge < -1e-12 else "equals"
-        by = "" if verb == "equals" else f" by {1000 * abs(edge):.3g} net true positives per 1,000 cases"
+        by = (
+            ""
+            if verb == "equals"
+            else f" by {1000 * abs(edge):.3g} net true positives per 1,000 cases"
+        )
         sentences.append(f"At this cutoff the model {verb} acting on {rival}{by}.")
     return sentences

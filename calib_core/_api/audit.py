@@ -111,7 +111,9 @@ class Audit(Result):
     def settings(self) -> Mapping[str, Any]:
         return asdict(self._analysis.settings)
 
-    def rebin(self, *, n_bins: int | None = None, strategy: str | None = None, closed: str | None = None) -> "Audit":
+    def rebin(
+        self, *, n_bins: int | None = None, strategy: str | None = None, closed: str | None = None
+    ) -> "Audit":
         """The same audit on other bins. All work that does not depend on bins is shared."""
         return self._with(n_bins=n_bins, strategy=strategy, closed=closed)
 
@@ -139,9 +141,13 @@ class Audit(Result):
         The names are "reliability", "corp", "confidence_band", "smooth", "ece_by_bins",
         "plateaus", "diversity", "net_benefit", "classes" and "groups".
         """
-        return audit_figure(self._analysis, name, None if plateau_id is None else self._plateau(plateau_id))
+        return audit_figure(
+            self._analysis, name, None if plateau_id is None else self._plateau(plateau_id)
+        )
 
-    def recalibrate(self, method: str | None = None, *, min_support: int = 1, avoid_certainty: bool = False) -> Recalibration:
+    def recalibrate(
+        self, method: str | None = None, *, min_support: int = 1, avoid_certainty: bool = False
+    ) -> Recalibration:
         """Compare recalibration methods out of fold, and fit one: by default the recommended one.
 
         Args:
@@ -149,8 +155,12 @@ class Audit(Result):
             min_support: The isotonic methods merge steps that have fewer rows.
             avoid_certainty: The isotonic methods keep their outputs off exactly 0 and 1.
         """
-        options = StepOptions(whole_number("min_support", min_support, 1, MAX_COUNT), bool(avoid_certainty))
-        return Recalibration(Contest(self._analysis.study, self._analysis.settings, options), method)
+        options = StepOptions(
+            whole_number("min_support", min_support, 1, MAX_COUNT), bool(avoid_certainty)
+        )
+        return Recalibration(
+            Contest(self._analysis.study, self._analysis.settings, options), method
+        )
 
     def check(self, *, max_ece: float | None = None, fail_on: Sequence[str] = ()) -> list[str]:
         """One sentence for each limit that fails; none if all hold.
@@ -222,10 +232,20 @@ def audit(
     settings = Settings(n_bins, strategy, closed, tolerance, threshold, resamples, seed)
     if isinstance(labels, Predictions):
         if any(given is not None for given in (scores, calibrated, weights, counts, groups, scale)):
-            raise InputError("Predictions hold every column already. Choose columns in read_predictions.")
+            raise InputError(
+                "Predictions hold every column already. Choose columns in read_predictions."
+            )
         data = labels
     elif scores is None:
         raise InputError("Give scores, or the result of read_predictions.")
     else:
-        data = from_arrays(labels, scores, calibrated=calibrated, weights=weights, counts=counts, groups=groups, scale=scale)
+        data = from_arrays(
+            labels,
+            scores,
+            calibrated=calibrated,
+            weights=weights,
+            counts=counts,
+            groups=groups,
+            scale=scale,
+        )
     return Audit(Analysis(Study(data, settings.resamples, settings.seed), settings))

@@ -100,8 +100,12 @@ class Calibrator:
         """
         path = Path(output)
         kind = format_of(path, rewritten.FORMATS)
-        check_output(path, [self._source, Path(source) if isinstance(source, str | os.PathLike) else None])
-        applied = apply_to_file(self, source, kind, score=score, scale=scale, sheet=sheet, drop_invalid=drop_invalid)
+        check_output(
+            path, [self._source, Path(source) if isinstance(source, str | os.PathLike) else None]
+        )
+        applied = apply_to_file(
+            self, source, kind, score=score, scale=scale, sheet=sheet, drop_invalid=drop_invalid
+        )
         write_atomically(path, applied.data)
         return applied.facts
 
@@ -119,11 +123,15 @@ def apply_to_file(
     recipe = calibrator._recipe
     if scale not in (None, recipe.scale):
         if {scale, recipe.scale} != {"probability", "percent"}:
-            raise InputError(f"The calibrator was fitted on the {recipe.scale} scale and needs scores on it.")
+            raise InputError(
+                f"The calibrator was fitted on the {recipe.scale} scale and needs scores on it."
+            )
         recipe = replace(recipe, scale=str(scale))
     names = [score] if isinstance(score, str) else list(score or recipe.columns)
     if len(names) != len(recipe.columns):
-        raise InputError(f"The calibrator takes {counted(len(recipe.columns), 'score column')}, like {quote_all(recipe.columns)}.")
+        raise InputError(
+            f"The calibrator takes {counted(len(recipe.columns), 'score column')}, like {quote_all(recipe.columns)}."
+        )
     table = open_source(source, sheet, verbatim=True).sheet
     faults = Faults(table)
     faults.settle(drop_invalid=False)  # rows with stray cells could not be copied whole
@@ -133,14 +141,23 @@ def apply_to_file(
     if not usable.any():
         raise InputError(f"Column {quote_all(names)} has no scores in it.", option="score")
     column = table.columns[table.find(names[0], "score").name]
-    if scale is None and recipe.scale == "percent" and column.numbers.percent is None and scores[usable].max() <= 0.01:
+    if (
+        scale is None
+        and recipe.scale == "percent"
+        and column.numbers.percent is None
+        and scores[usable].max() <= 0.01
+    ):
         problem = "The calibrator was fitted on percentages, but no score here is over 1. Which are these?"
         raise InputError(problem, option="scale", candidates=("probability", "percent"))
-    values = np.full((table.n_rows, *scores.shape[1:]) if recipe.multiclass else table.n_rows, np.nan)
+    values = np.full(
+        (table.n_rows, *scores.shape[1:]) if recipe.multiclass else table.n_rows, np.nan
+    )
     values[usable] = recipe.map(recipe.inputs(scores[usable]))
     new = {"": values}
     if recipe.multiclass:
-        new = {"": values.max(axis=1)} | {f"_{name}": values[:, i] for i, name in enumerate(recipe.classes)}
+        new = {"": values.max(axis=1)} | {
+            f"_{name}": values[:, i] for i, name in enumerate(recipe.classes)
+        }
     stems = (f"calibrated_{n}" if n > 1 else "calibrated" for n in count(1))
     stem = next(s for s in stems if all(s + end not in table.columns for end in new))
     added = {stem + end: column for end, column in new.items()}

@@ -102,11 +102,18 @@ def compare(
     if any(arrays) and labels is None:
         raise InputError("Models given as arrays need labels.")
     if not all(arrays) and any(given is not None for given in (labels, weights, counts, groups)):
-        raise InputError("Give every model as an array, or every model as Predictions and no arrays.")
+        raise InputError(
+            "Give every model as an array, or every model as Predictions and no arrays."
+        )
     data = {
         str(name): model
         if isinstance(model, Predictions)
-        else replace(from_arrays(labels, model, weights=weights, counts=counts, groups=groups), _origin="arrays")
+        else replace(
+            from_arrays(labels, model, weights=weights, counts=counts, groups=groups),
+            _origin="arrays",
+        )
         for name, model in models.items()
     }
-    return Comparison(Rivalry.of(data, Settings(n_bins, strategy, closed, resamples=resamples, seed=seed)))
+    return Comparison(
+        Rivalry.of(data, Settings(n_bins, strategy, closed, resamples=resamples, seed=seed))
+    )

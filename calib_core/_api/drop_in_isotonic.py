@@ -54,7 +54,9 @@ class IsotonicCalibrator:
         if self.y_min is not None and self.y_max is not None and self.y_min > self.y_max:
             raise InputError("y_min must not exceed y_max.")
         rows = arrays.from_arrays(y, X, weights=sample_weight, scale="raw")._rows
-        steps = Steps.isotonic(Sample(ScoreTable.from_rows(rows.scores, rows.outcomes)), self.increasing)
+        steps = Steps.isotonic(
+            Sample(ScoreTable.from_rows(rows.scores, rows.outcomes)), self.increasing
+        )
         scores, values = steps.knots()
         self._knots = scores, np.clip(values, self.y_min, self.y_max)
         self._diagnostics = None
@@ -69,11 +71,15 @@ class IsotonicCalibrator:
         outside = (x < scores[0]) | (x > scores[-1])
         self.n_out_of_range_ = int(outside.sum())
         if self.out_of_bounds == "raise":
-            arrays.reject(outside, x, "X", f"must lie in the fitted range [{scores[0]:g}, {scores[-1]:g}]")
+            arrays.reject(
+                outside, x, "X", f"must lie in the fitted range [{scores[0]:g}, {scores[-1]:g}]"
+            )
         calibrated = np.interp(x, scores, values)
         return np.where(outside, np.nan, calibrated) if self.out_of_bounds == "nan" else calibrated
 
-    def fit_transform(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Floats:
+    def fit_transform(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Floats:
         return self.fit(X, y, sample_weight).transform(X)
 
     def has_diagnostics(self) -> bool:
@@ -87,7 +93,9 @@ class IsotonicCalibrator:
         if self._diagnostics is None:
             return "No diagnostics: fit with enable_diagnostics=True to get them."
         found = self._diagnostics
-        return "\n".join([f"Detected {found['n_plateaus']} plateau(s):", *(f"  {w}" for w in found["warnings"])])
+        return "\n".join(
+            [f"Detected {found['n_plateaus']} plateau(s):", *(f"  {w}" for w in found["warnings"])]
+        )
 
 
 def diversity_learning_curve(

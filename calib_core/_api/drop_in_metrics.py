@@ -59,7 +59,9 @@ def _bins(y_true: ArrayLike, y_proba: ArrayLike, n_bins: int, strategy: str) -> 
     return Bins.cut(Sample(ScoreTable.from_rows(rows.view_scores, rows.outcomes)), *binning)
 
 
-def evaluate_calibration(y_true: ArrayLike, y_proba: ArrayLike, n_bins: int = 10, strategy: str = "uniform") -> CalibrationResult:
+def evaluate_calibration(
+    y_true: ArrayLike, y_proba: ArrayLike, n_bins: int = 10, strategy: str = "uniform"
+) -> CalibrationResult:
     """ECE = Σ (count / n)·|mean score − event rate|, with MCE and the Brier score's parts.
 
     Of two columns in `y_proba` the second is the score; three or more are judged top-label. The
@@ -83,7 +85,9 @@ def evaluate_calibration(y_true: ArrayLike, y_proba: ArrayLike, n_bins: int = 10
     )
 
 
-def reliability_diagram_data(y_true: ArrayLike, y_proba: ArrayLike, n_bins: int = 10) -> tuple[list[float], list[float], list[int]]:
+def reliability_diagram_data(
+    y_true: ArrayLike, y_proba: ArrayLike, n_bins: int = 10
+) -> tuple[list[float], list[float], list[int]]:
     """The mean score, event rate and count of each non-empty uniform bin.
 
     >>> reliability_diagram_data([0, 1, 1], [0.25, 0.25, 0.75], n_bins=4)
@@ -91,10 +95,16 @@ def reliability_diagram_data(y_true: ArrayLike, y_proba: ArrayLike, n_bins: int 
     """
     bins = _bins(y_true, y_proba, n_bins, "uniform")
     filled = bins.filled
-    return bins.mean_score[filled].tolist(), bins.tally.rate[filled].tolist(), bins.tally.rows[filled].tolist()
+    return (
+        bins.mean_score[filled].tolist(),
+        bins.tally.rate[filled].tolist(),
+        bins.tally.rows[filled].tolist(),
+    )
 
 
-def brier_decomposition(y_true: ArrayLike, y_proba: ArrayLike, *, n_bins: int = 10, strategy: str = "uniform") -> tuple[float, float, float]:
+def brier_decomposition(
+    y_true: ArrayLike, y_proba: ArrayLike, *, n_bins: int = 10, strategy: str = "uniform"
+) -> tuple[float, float, float]:
     """Murphy's (1973) reliability, resolution and uncertainty; zeros for empty input.
 
     >>> brier_decomposition([0, 1, 0, 1], [0.1, 0.4, 0.6, 0.9], n_bins=2)

@@ -19,7 +19,9 @@ def _runs(values: Floats, min_width: int) -> list[tuple[int, int, float]]:
     starts = equal_runs(values)
     widths = np.diff(starts, append=len(values))
     starts, widths = starts[widths >= min_width], widths[widths >= min_width]
-    return list(zip(starts.tolist(), (starts + widths - 1).tolist(), values[starts].tolist(), strict=True))
+    return list(
+        zip(starts.tolist(), (starts + widths - 1).tolist(), values[starts].tolist(), strict=True)
+    )
 
 
 def _describe(plateau_id: int, low: float, high: float, value: float, rows: int) -> dict[str, Any]:
@@ -32,7 +34,9 @@ def _describe(plateau_id: int, low: float, high: float, value: float, rows: int)
     }
 
 
-def detect_plateaus(calibrated_predictions: ArrayLike, *, min_width: int = 2) -> list[tuple[int, int, float]]:
+def detect_plateaus(
+    calibrated_predictions: ArrayLike, *, min_width: int = 2
+) -> list[tuple[int, int, float]]:
     """(start, inclusive end, value) for each run of equal values, in the order given.
 
     >>> detect_plateaus([0.2, 0.2, 0.2, 0.5, 0.8, 0.8])
@@ -42,7 +46,9 @@ def detect_plateaus(calibrated_predictions: ArrayLike, *, min_width: int = 2) ->
     return _runs(arrays.numbers(calibrated_predictions, "calibrated_predictions"), width)
 
 
-def analyze_plateau_simple(input_scores: ArrayLike, start_idx: int, end_idx: int, value: float, plateau_id: int) -> dict[str, Any]:
+def analyze_plateau_simple(
+    input_scores: ArrayLike, start_idx: int, end_idx: int, value: float, plateau_id: int
+) -> dict[str, Any]:
     """Describe the plateau on rows `start_idx` to `end_idx`, inclusive.
 
     >>> analyze_plateau_simple([0.1, 0.2, 0.3, 0.9], 0, 2, 0.25, 0)["support"]
@@ -51,10 +57,14 @@ def analyze_plateau_simple(input_scores: ArrayLike, start_idx: int, end_idx: int
     scores = arrays.numbers(input_scores, "input_scores")
     start = whole_number("start_idx", start_idx, 0, len(scores) - 1)
     inside = scores[start : whole_number("end_idx", end_idx, start, len(scores) - 1) + 1]
-    return _describe(plateau_id, inside.min(), inside.max(), arrays.numbers([value], "value")[0], len(inside))
+    return _describe(
+        plateau_id, inside.min(), inside.max(), arrays.numbers([value], "value")[0], len(inside)
+    )
 
 
-def run_plateau_diagnostics(input_scores: ArrayLike, calibrated_predictions: ArrayLike) -> dict[str, Any]:
+def run_plateau_diagnostics(
+    input_scores: ArrayLike, calibrated_predictions: ArrayLike
+) -> dict[str, Any]:
     """The plateaus in order of input score, with a warning for each that has under 10 rows.
 
     >>> report = run_plateau_diagnostics([0.1, 0.2, 0.3, 0.7, 0.8, 0.9], [0.2] * 3 + [0.8] * 3)

@@ -26,7 +26,9 @@ def format_of(path: Path, formats: tuple[str, ...]) -> str:
         if path.name.lower().endswith(f".{kind}"):
             return kind
     endings = quote_all(f".{kind}" for kind in formats)
-    raise InputError(f"Cannot tell what to write as {quote(path.name)}. End the name with one of {endings}.")
+    raise InputError(
+        f"Cannot tell what to write as {quote(path.name)}. End the name with one of {endings}."
+    )
 
 
 class Result(ABC):
@@ -79,7 +81,9 @@ class Result(ABC):
         kind = format_of(path, REPORT_FORMATS)
         check_output(path, self._inputs())
         if kind == "csv" and table is None:
-            table = next((name for name in self._tables() if path.stem.lower().endswith(name)), None)
+            table = next(
+                (name for name in self._tables() if path.stem.lower().endswith(name)), None
+            )
         write_atomically(path, self.to_bytes(kind, table=table))
 
     def __repr__(self) -> str:

@@ -20,7 +20,11 @@ def matching_files(patterns: tuple[str, ...]) -> list[Path]:
     """A folder stands for the files in it, less the markers that Spark leaves there."""
     found: set[Path] = set()
     for pattern in patterns:
-        matches = [Path(pattern)] if Path(pattern).exists() else map(Path, glob.glob(pattern, recursive=True))  # noqa: PTH207
+        matches = (
+            [Path(pattern)]
+            if Path(pattern).exists()
+            else map(Path, glob.glob(pattern, recursive=True))
+        )
         files = [
             file
             for match in matches
@@ -37,10 +41,18 @@ def _client(scheduler: str | None, n_files: int) -> Any:
     try:
         from distributed import Client
     except ImportError as error:
-        raise InputError("This needs Dask. In Calib's folder, run `pip install '.[dask]'`.") from error
+        raise InputError(
+            "This needs Dask. In Calib's folder, run `pip install '.[dask]'`."
+        ) from error
     if scheduler is None:
         workers = min(os.cpu_count() or 1, n_files, 8)
-        return Client(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=logging.CRITICAL)
+        return Client(
+            n_workers=workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            silence_logs=logging.CRITICAL,
+        )
     try:
         return Client(scheduler, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
@@ -48,7 +60,11 @@ def _client(scheduler: str | None, n_files: int) -> Any:
 
 
 def summarize(
-    patterns: tuple[str, ...], output: Path, request: Request, scheduler: str | None, progress: Callable[[int, int], None]
+    patterns: tuple[str, ...],
+    output: Path,
+    request: Request,
+    scheduler: str | None,
+    progress: Callable[[int, int], None],
 ) -> dict[str, Any]:
     paths = matching_files(patterns)
     check_output(output, paths)
@@ -60,11 +76,15 @@ def summarize(
     return facts
 
 
-def _reduce(client: Any, plan: partitions.Plan, paths: list[Path], progress: Callable[[int, int], None]) -> Any:
+def _reduce(
+    client: Any, plan: partitions.Plan, paths: list[Path], progress: Callable[[int, int], None]
+) -> Any:
     from distributed import KilledWorker, as_completed
 
     # Futures are let go as soon as they are merged, so that workers hold few tables at a time.
-    pending = as_completed([client.submit(partitions.reduce_file, plan, path, pure=False) for path in paths])
+    pending = as_completed(
+        [client.submit(partitions.reduce_file, plan, path, pure=False) for path in paths]
+    )
     ready, done = [], 0
     for future in pending:
         if isinstance(error := future.exception(), KilledWorker):

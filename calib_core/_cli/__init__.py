@@ -20,10 +20,16 @@ class _Calib(click.Group):
         except InputError as error:
             raise _BadInput(for_command_line(error)) from error
         except MemoryError as error:
-            raise _BadInput("The data does not fit in memory. Reduce it with `calib summarize`.") from error
+            raise _BadInput(
+                "The data does not fit in memory. Reduce it with `calib summarize`."
+            ) from error
 
 
-@click.group(cls=_Calib, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=_Calib,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(__version__, prog_name="Calib")
 @click.pass_context
 def main(context: click.Context) -> None:
@@ -35,5 +41,13 @@ def main(context: click.Context) -> None:
         context.invoke(serve.serve)
 
 
-for command in (serve.serve, audit.audit, check.check, compare.compare, recalibrate.recalibrate, apply.apply, summarize.summarize):
+for command in (
+    serve.serve,
+    audit.audit,
+    check.check,
+    compare.compare,
+    recalibrate.recalibrate,
+    apply.apply,
+    summarize.summarize,
+):
     main.add_command(command)

@@ -11,13 +11,34 @@ from calib_core._data.errors import counted, quote_all
 @click.command()
 @click.argument("calibrator", type=options.FILE)
 @click.argument("file", type=options.FILE)
-@click.option("-o", "--output", type=options.FILE, required=True, help="A .csv, .tsv, .csv.gz, .parquet, .xlsx or .jsonl file.")
+@click.option(
+    "-o",
+    "--output",
+    type=options.FILE,
+    required=True,
+    help="A .csv, .tsv, .csv.gz, .parquet, .xlsx or .jsonl file.",
+)
 @options.shared("score", "class_scores", "scale", "sheet")
-@click.option("--drop-invalid", is_flag=True, help="Leave an invalid score's result blank. No row is lost.")
-def apply(calibrator: Path, file: Path, output: Path, score: str | None, class_scores: tuple[str, ...], **given: Any) -> None:
+@click.option(
+    "--drop-invalid", is_flag=True, help="Leave an invalid score's result blank. No row is lost."
+)
+def apply(
+    calibrator: Path,
+    file: Path,
+    output: Path,
+    score: str | None,
+    class_scores: tuple[str, ...],
+    **given: Any,
+) -> None:
     """Copy FILE with a `calibrated` column added. It needs no labels."""
     done = Calibrator.load(calibrator).apply(file, output, score=class_scores or score, **given)
-    click.echo(f"Wrote {counted(done['rows'], 'row')} to {output}, adding {quote_all(done['columns'])}.")
-    click.echo(f"Scores out of range (beyond those it was fitted on): {done['rows_out_of_range']:,}.")
+    click.echo(
+        f"Wrote {counted(done['rows'], 'row')} to {output}, adding {quote_all(done['columns'])}."
+    )
+    click.echo(
+        f"Scores out of range (beyond those it was fitted on): {done['rows_out_of_range']:,}."
+    )
     if done["rows_missing"] or done["rows_invalid"]:
-        click.echo(f"Left blank: {done['rows_missing']:,} with no score, {done['rows_invalid']:,} invalid.")
+        click.echo(
+            f"Left blank: {done['rows_missing']:,} with no score, {done['rows_invalid']:,} invalid."
+        )

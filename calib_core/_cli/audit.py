@@ -19,4 +19,6 @@ def audit(file: Path, as_json: bool, outputs: tuple[Path, ...], **given: Any) ->
     that the file does not have.
     """
     options.check_outputs(outputs, [file])
-    options.deliver(run_audit(options.read(file, given), **options.settings(given)), outputs, as_json)
+    options.deliver(
+        run_audit(options.read(file, given), **options.settings(given)), outputs, as_json
+    )

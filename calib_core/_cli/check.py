@@ -25,7 +25,14 @@ class _Check(click.Command):
 @click.option("--max-ece", type=float, metavar="X", help="Fail if ECE is over X.")
 @click.option("--fail-on", multiple=True, metavar="CODE...", help="Fail on these findings.")
 @options.shared(*options.INPUT, *options.SETTINGS, "tolerance", "json", "outputs")
-def check(file: Path, max_ece: float | None, fail_on: tuple[str, ...], as_json: bool, outputs: tuple[Path, ...], **given: Any) -> None:
+def check(
+    file: Path,
+    max_ece: float | None,
+    fail_on: tuple[str, ...],
+    as_json: bool,
+    outputs: tuple[Path, ...],
+    **given: Any,
+) -> None:
     """Exit with 1 if FILE breaks a limit, for a model's CI."""
     codes = [code.strip() for word in fail_on for code in word.split(",")]
     for code in codes:
@@ -41,6 +48,8 @@ def check(file: Path, max_ece: float | None, fail_on: tuple[str, ...], as_json: 
     else:
         click.echo(provenance.one_line(result.input))
         click.echo(provenance.reading_sentence(result.input))
-        click.echo("\n".join(f"FAILED {reason}" for reason in failed) or "PASSED: every limit holds.")
+        click.echo(
+            "\n".join(f"FAILED {reason}" for reason in failed) or "PASSED: every limit holds."
+        )
     if failed:
         raise SystemExit(1)

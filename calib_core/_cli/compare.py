@@ -10,9 +10,21 @@ from calib_core._data.errors import InputError
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=options.FILE)
-@click.option("--score", "scores", metavar="COL", multiple=True, help="A model's score. Repeat for each model.")
+@click.option(
+    "--score",
+    "scores",
+    metavar="COL",
+    multiple=True,
+    help="A model's score. Repeat for each model.",
+)
 @options.shared(*options.INPUT, *options.SETTINGS, "json", "outputs", without=["score"])
-def compare(files: tuple[Path, ...], scores: tuple[str, ...], as_json: bool, outputs: tuple[Path, ...], **given: Any) -> None:
+def compare(
+    files: tuple[Path, ...],
+    scores: tuple[str, ...],
+    as_json: bool,
+    outputs: tuple[Path, ...],
+    **given: Any,
+) -> None:
     """Compare models, or one model's subgroups.
 
     Score columns of one file are paired on the rows that all of them scored. Different files are
@@ -30,7 +42,9 @@ def compare(files: tuple[Path, ...], scores: tuple[str, ...], as_json: bool, out
             data = options.read(path, given | {"score": score})
             file = path.name if names.count(path.name) == 1 else str(path)
             column = data.input["calibrated"] or data.input["score"] or path.name
-            models[column if len(files) == 1 else file if len(scores) < 2 else f"{file}: {column}"] = data
+            models[
+                column if len(files) == 1 else file if len(scores) < 2 else f"{file}: {column}"
+            ] = data
     if len(models) < 2 and not given["group"]:
         raise InputError("Nothing to compare: give two --score columns, two files, or --group.")
     options.deliver(run_comparison(models, **options.settings(given)), outputs, as_json)

@@ -25,26 +25,89 @@ _OPTIONS = {
     "label": _column("--label", "The true label or, with --count, the event rate."),
     "score": _column("--score", "The model's score."),
     "calibrated": _column("--calibrated", "The output of your own calibrator."),
-    "positive": click.option("--positive", metavar="VALUE", help="The positive class; with class scores, a class or top-label."),
-    "predicted": _column("--predicted", "The predicted class, if the score is the confidence in it."),
-    "class_scores": click.option("--class-score", "class_scores", metavar="COL", multiple=True, help="One class's score. Repeat for each class."),
+    "positive": click.option(
+        "--positive",
+        metavar="VALUE",
+        help="The positive class; with class scores, a class or top-label.",
+    ),
+    "predicted": _column(
+        "--predicted", "The predicted class, if the score is the confidence in it."
+    ),
+    "class_scores": click.option(
+        "--class-score",
+        "class_scores",
+        metavar="COL",
+        multiple=True,
+        help="One class's score. Repeat for each class.",
+    ),
     "scale": click.option("--scale", type=click.Choice(SCALES), help="The scale of the scores."),
     "count": _column("--count", "How many cases each row stands for."),
     "events": _column("--events", "How many of those were events, in place of --label."),
     "weight": _column("--weight", "Sampling weights."),
     "group": _column("--group", "Subgroups to judge one by one."),
     "sheet": click.option("--sheet", metavar="NAME", help="The sheet of an xlsx workbook."),
-    "drop_invalid": click.option("--drop-invalid", is_flag=True, help="Leave invalid rows out, and record it."),
-    "n_bins": click.option("--bins", "n_bins", type=int, default=10, show_default=True, help="The number of bins."),
-    "strategy": click.option("--strategy", type=click.Choice(STRATEGIES), default="uniform", show_default=True, help="Bins of equal width, or of equal rows."),
-    "closed": click.option("--closed", type=click.Choice(SIDES), default="left", show_default=True, help="The side on which a bin includes its edge."),
-    "resamples": click.option("--resamples", type=int, default=1000, show_default=True, help="Draws for resampling; 0 turns it off."),
-    "seed": click.option("--seed", type=int, default=0, show_default=True, help="For every random draw."),
-    "tolerance": click.option("--tolerance", type=float, default=0.4, show_default=True, help="A step of value v may be off by this × v(1 − v)."),
+    "drop_invalid": click.option(
+        "--drop-invalid", is_flag=True, help="Leave invalid rows out, and record it."
+    ),
+    "n_bins": click.option(
+        "--bins", "n_bins", type=int, default=10, show_default=True, help="The number of bins."
+    ),
+    "strategy": click.option(
+        "--strategy",
+        type=click.Choice(STRATEGIES),
+        default="uniform",
+        show_default=True,
+        help="Bins of equal width, or of equal rows.",
+    ),
+    "closed": click.option(
+        "--closed",
+        type=click.Choice(SIDES),
+        default="left",
+        show_default=True,
+        help="The side on which a bin includes its edge.",
+    ),
+    "resamples": click.option(
+        "--resamples",
+        type=int,
+        default=1000,
+        show_default=True,
+        help="Draws for resampling; 0 turns it off.",
+    ),
+    "seed": click.option(
+        "--seed", type=int, default=0, show_default=True, help="For every random draw."
+    ),
+    "tolerance": click.option(
+        "--tolerance",
+        type=float,
+        default=0.4,
+        show_default=True,
+        help="A step of value v may be off by this × v(1 − v).",
+    ),
     "json": click.option("--json", "as_json", is_flag=True, help="Print JSON in place of text."),
-    "outputs": click.option("-o", "--output", "outputs", type=FILE, multiple=True, help="Write a .html, .json, .xlsx or .csv report. Repeatable."),
+    "outputs": click.option(
+        "-o",
+        "--output",
+        "outputs",
+        type=FILE,
+        multiple=True,
+        help="Write a .html, .json, .xlsx or .csv report. Repeatable.",
+    ),
 }
-INPUT = ("label", "score", "calibrated", "positive", "predicted", "class_scores", "scale", "count", "events", "weight", "group", "sheet", "drop_invalid")
+INPUT = (
+    "label",
+    "score",
+    "calibrated",
+    "positive",
+    "predicted",
+    "class_scores",
+    "scale",
+    "count",
+    "events",
+    "weight",
+    "group",
+    "sheet",
+    "drop_invalid",
+)
 SETTINGS = ("n_bins", "strategy", "closed", "resamples", "seed")
 
 
@@ -67,7 +130,9 @@ def read(path: Path, options: dict[str, Any]) -> Predictions:
     return read_predictions(path, **given)
 
 
-def check_outputs(outputs: Iterable[Path], inputs: list[Path], formats: tuple[str, ...] = REPORT_FORMATS) -> None:
+def check_outputs(
+    outputs: Iterable[Path], inputs: list[Path], formats: tuple[str, ...] = REPORT_FORMATS
+) -> None:
     """Refuse a bad output before any work is done, and before any other is written."""
     for path in outputs:
         format_of(path, formats)

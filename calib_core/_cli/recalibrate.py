@@ -15,17 +15,47 @@ _REPORTS = ("html", "xlsx")
 
 @click.command()
 @click.argument("file", type=options.FILE)
-@click.option("--method", type=click.Choice(METHODS), help="The method to fit.  [default: the recommended one]")
-@click.option("--min-support", type=int, default=1, metavar="ROWS", help="Isotonic: merge steps that have fewer rows.")
+@click.option(
+    "--method",
+    type=click.Choice(METHODS),
+    help="The method to fit.  [default: the recommended one]",
+)
+@click.option(
+    "--min-support",
+    type=int,
+    default=1,
+    metavar="ROWS",
+    help="Isotonic: merge steps that have fewer rows.",
+)
 @click.option("--avoid-certainty", is_flag=True, help="Isotonic: keep outputs off exactly 0 and 1.")
 @options.shared(*options.INPUT, *options.SETTINGS, "json", without=["group", "resamples"])
-@click.option("-o", "--output", "outputs", type=options.FILE, multiple=True, help="Write the calibrator (.json, .csv step table, .sql) or the report (.html, .xlsx).")
-def recalibrate(file: Path, method: str | None, min_support: int, avoid_certainty: bool, as_json: bool, outputs: tuple[Path, ...], **given: Any) -> None:
+@click.option(
+    "-o",
+    "--output",
+    "outputs",
+    type=options.FILE,
+    multiple=True,
+    help="Write the calibrator (.json, .csv step table, .sql) or the report (.html, .xlsx).",
+)
+def recalibrate(
+    file: Path,
+    method: str | None,
+    min_support: int,
+    avoid_certainty: bool,
+    as_json: bool,
+    outputs: tuple[Path, ...],
+    **given: Any,
+) -> None:
     """Compare recalibration methods on FILE, and fit one."""
     options.check_outputs(outputs, [file], CALIBRATOR_FORMATS + _REPORTS)
-    result = audit(options.read(file, given), **options.settings(given)).recalibrate(method, min_support=min_support, avoid_certainty=avoid_certainty)
+    result = audit(options.read(file, given), **options.settings(given)).recalibrate(
+        method, min_support=min_support, avoid_certainty=avoid_certainty
+    )
     kinds = {path: format_of(path, CALIBRATOR_FORMATS + _REPORTS) for path in outputs}
-    contents = {path: (result if kind in _REPORTS else result.calibrator).to_bytes(kind) for path, kind in kinds.items()}
+    contents = {
+        path: (result if kind in _REPORTS else result.calibrator).to_bytes(kind)
+        for path, kind in kinds.items()
+    }
     for path, data in contents.items():
         write_atomically(path, data)
         click.echo(f"Wrote {path}", err=True)

@@ -14,8 +14,12 @@ _UPDATES = 20
 
 @click.command()
 @click.argument("patterns", metavar="PATTERN...", nargs=-1, required=True)
-@click.option("-o", "--output", type=options.FILE, required=True, help="The summary table, a .parquet file.")
-@click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler.  [default: a local cluster]")
+@click.option(
+    "-o", "--output", type=options.FILE, required=True, help="The summary table, a .parquet file."
+)
+@click.option(
+    "--scheduler", metavar="ADDRESS", help="A Dask scheduler.  [default: a local cluster]"
+)
 @options.shared(*options.INPUT, without=["calibrated", "group", "sheet"])
 def summarize(
     patterns: tuple[str, ...],
@@ -34,7 +38,9 @@ def summarize(
             click.echo(f"{done:,} of {total:,} partitions read", err=True)
 
     format_of(output, ("parquet",))
-    request = Request(columns | {"calibrated": ""}, class_scores or None, positive, scale, drop_invalid)
+    request = Request(
+        columns | {"calibrated": ""}, class_scores or None, positive, scale, drop_invalid
+    )
     facts = run_summary(patterns, output, request, scheduler, progress)
     click.echo(provenance.reading_sentence(facts))
     click.echo(f"Wrote {output}: {provenance.rows_sentence(facts)}. {' '.join(facts['notes'])}")

@@ -88,7 +88,9 @@ def on_scale(scores: Floats, scale: str, name: str = "scores") -> Floats:
         in_unit_range(scores, name)
         if scores.ndim == 2:
             sums = scores.sum(axis=1)
-            reject(np.abs(sums - 1) > sum_tolerance(scores), sums, f"Rows of {name}", "must sum to 1")
+            reject(
+                np.abs(sums - 1) > sum_tolerance(scores), sums, f"Rows of {name}", "must sum to 1"
+            )
     elif scale == "raw" and scores.ndim == 2:
         raise InputError("A column for each class needs probabilities or logits, not raw scores.")
     return scores

@@ -92,7 +92,9 @@ def _read_typed_numbers(text: pa.ChunkedArray, decimal: str | None) -> Numbers:
     if pc.any(grouped).as_py():
         text = pc.if_else(grouped, pc.replace_substring_regex(text, thousands, ""), text)
     # With no decimal mark in sight, 1,234 could be a thousand or just over one.
-    doubtful = decimal is None and _flags(pc.match_substring_regex(text, r"^[+-]?[1-9]\d{0,2},\d{3}$"))
+    doubtful = decimal is None and _flags(
+        pc.match_substring_regex(text, r"^[+-]?[1-9]\d{0,2},\d{3}$")
+    )
     text = pc.replace_substring(text, ",", ".")
     readable = _flags(pc.match_substring_regex(text, f"(?i)^({_NUMBER}|[+-]?inf(inity)?)$"))
     readable = readable & np.logical_not(doubtful)

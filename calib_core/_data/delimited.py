@@ -34,13 +34,22 @@ class TextLayout:
     sample: Grid
     notes: list[str]
 
-    def arrow_options(self, *, typed: bool, quoted: bool = True, block_bytes: int = _BLOCK_BYTES, skip_lines: int = 0) -> dict[str, object]:
+    def arrow_options(
+        self,
+        *,
+        typed: bool,
+        quoted: bool = True,
+        block_bytes: int = _BLOCK_BYTES,
+        skip_lines: int = 0,
+    ) -> dict[str, object]:
         """With `typed`, columns that begin as plain decimals are parsed straight to floats."""
         width = Counter(len(row) for row in self.sample if row).most_common(1)[0][0]
         names = [str(i) for i in range(max(width, len(self.header)))]
         types = {name: self._type(int(name)) if typed else pa.string() for name in names}
         return {
-            "read_options": arrow_csv.ReadOptions(column_names=names, block_size=block_bytes, skip_rows=skip_lines),
+            "read_options": arrow_csv.ReadOptions(
+                column_names=names, block_size=block_bytes, skip_rows=skip_lines
+            ),
             "parse_options": arrow_csv.ParseOptions(
                 delimiter=self.delimiter, ignore_empty_lines=False, newlines_in_values=quoted
             ),
@@ -65,7 +74,9 @@ class TextLayout:
             return f"line {first_line + row + breaks:,}"
 
         notes = list(self.notes)
-        return Sheet(self.header, cells, locate, self.decimal, self.delimiter, None, notes, overlong)
+        return Sheet(
+            self.header, cells, locate, self.decimal, self.delimiter, None, notes, overlong
+        )
 
 
 def find_layout(utf8: bytes) -> TextLayout:

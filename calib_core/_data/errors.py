@@ -47,7 +47,9 @@ def _with_advice(error: InputError, *, command_line: bool) -> str:
         among = f": {quote_all(error.candidates, 30)}" if error.candidates else ""
         parts.append(f"Settle it with {spelled}{among}.")
     if error.invalid_rows:
-        parts.append(f"To leave invalid rows out, use {'--drop-invalid' if command_line else 'drop_invalid=True'}.")
+        parts.append(
+            f"To leave invalid rows out, use {'--drop-invalid' if command_line else 'drop_invalid=True'}."
+        )
     return " ".join(parts)
 
 

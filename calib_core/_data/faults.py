@@ -39,7 +39,11 @@ class Faults:
             )
 
     def add(
-        self, rows: Bools, rule: str, show: Callable[[int], str] | None = None, option: str | None = None
+        self,
+        rows: Bools,
+        rule: str,
+        show: Callable[[int], str] | None = None,
+        option: str | None = None,
     ) -> None:
         if rows.any():
             self.invalid |= rows
@@ -53,7 +57,9 @@ class Faults:
         numbers = column.numbers
         values = numbers.values
         if not np.isfinite(values).all():
-            unreadable = np.zeros(len(values), bool) if numbers.unreadable is None else numbers.unreadable
+            unreadable = (
+                np.zeros(len(values), bool) if numbers.unreadable is None else numbers.unreadable
+            )
             self.missing |= np.isnan(values) & ~unreadable
             infinite = np.isposinf(values) if minus_inf else np.isinf(values)
             self.reject(unreadable | infinite, column, "finite numbers")
@@ -85,7 +91,9 @@ class Faults:
                 raise InputError(problem, option="scale", candidates=SCALES[:3])
             values = [self.numbers(column, minus_inf=several) for column in columns]
         else:
-            values = [self.fractions(c, percent=scale == "percent", option="scale") for c in columns]
+            values = [
+                self.fractions(c, percent=scale == "percent", option="scale") for c in columns
+            ]
         if not several:
             return values[0]
         matrix = np.column_stack(values)

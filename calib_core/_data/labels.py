@@ -72,7 +72,11 @@ def binary_outcomes(
     absent = _rows_with(names, MISSING - set(classes))
     faults.missing |= absent
     if stray and len(classes) == 2:
-        faults.reject(~absent & ~_rows_with(names, set(classes)), column, f"only {' or '.join(map(quote, options))}")
+        faults.reject(
+            ~absent & ~_rows_with(names, set(classes)),
+            column,
+            f"only {' or '.join(map(quote, options))}",
+        )
     return _rows_with(names, {wanted}), spelling.get(wanted, positive or wanted), options
 
 

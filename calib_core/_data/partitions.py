@@ -44,7 +44,9 @@ class Partial:
     def gridded(self) -> "Partial":
         if self.on_grid or self.table is None:
             return self
-        return replace(self, table=self.table.rescored(grid.snapped(self.table.scores)), on_grid=True)
+        return replace(
+            self, table=self.table.rescored(grid.snapped(self.table.scores)), on_grid=True
+        )
 
 
 def merge(plan: Plan, *parts: Partial) -> Partial:
@@ -60,11 +62,15 @@ def merge(plan: Plan, *parts: Partial) -> Partial:
         frozenset().union(*(part.classes for part in parts)),
     )
     if len(merged.classes) > max(len(plan.facts["classes"]), 2):
-        raise InputError(f"The labels differ between partitions: {quote_all(sorted(merged.classes))}.")
+        raise InputError(
+            f"The labels differ between partitions: {quote_all(sorted(merged.classes))}."
+        )
     if merged.table is None or len(merged.table) <= grid.MAX_EXACT_SCORES:
         return merged
     if plan.facts["scale"] == "raw":
-        raise InputError(f"Raw scores have no grid, and these take over {grid.MAX_EXACT_SCORES:,} values. Round them first.")
+        raise InputError(
+            f"Raw scores have no grid, and these take over {grid.MAX_EXACT_SCORES:,} values. Round them first."
+        )
     return merged.gridded()
 
 
@@ -72,9 +78,16 @@ def _parquet_sheets(path: Path, columns: list[str] | None) -> Iterator[Sheet]:
     with pq.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file:
         names, done = file.schema_arrow.names, 0
         wanted = columns if columns and set(columns) <= set(names) else names
-        for batch in file.iter_batches(max(_BATCH_CELLS // len(wanted), 1), columns=wanted, use_threads=False):
+        for batch in file.iter_batches(
+            max(_BATCH_CELLS // len(wanted), 1), columns=wanted, use_threads=False
+        ):
             table = pa.table(batch)
-            yield Sheet(table.column_names, table.columns, lambda row, above=done: f"row {above + row + 1:,}", metadata=file.schema_arrow.metadata or {})  # type: ignore[misc]
+            yield Sheet(
+                table.column_names,
+                table.columns,
+                lambda row, above=done: f"row {above + row + 1:,}",
+                metadata=file.schema_arrow.metadata or {},
+            )  # type: ignore[misc]
             done += len(batch)
 
 
@@ -105,7 +118,12 @@ def _sheets(path: Path, columns: list[str] | None) -> Iterator[Sheet]:
 def _named(path: Path, error: Exception) -> InputError:
     name = f"Partition {quote(Path(path.parent.name, path.name))}"
     if isinstance(error, InputError):
-        return InputError(f"{name}: {error.problem}", option=error.option, candidates=error.candidates, invalid_rows=error.invalid_rows)
+        return InputError(
+            f"{name}: {error.problem}",
+            option=error.option,
+            candidates=error.candidates,
+            invalid_rows=error.invalid_rows,
+        )
     return InputError(f"{name} cannot be read: {quote(error)}. Repair or remove it.")
 
 
@@ -114,9 +132,13 @@ def make_plan(paths: list[Path], request: Request) -> Plan:
         try:
             for sheet in _sheets(path, None):
                 roles = None if summary.is_summary(sheet) else assign_roles(sheet, request)
-                rows, known = read_rows(sheet, roles, request) if roles else read_sheet(sheet, request)
+                rows, known = (
+                    read_rows(sheet, roles, request) if roles else read_sheet(sheet, request)
+                )
                 facts = describe_input(rows, **known)
-                return Plan(roles, replace(request, positive=facts["positive"] if roles else None), facts)
+                return Plan(
+                    roles, replace(request, positive=facts["positive"] if roles else None), facts
+                )
         except (InputError, pa.ArrowException, OSError) as error:
             raise _named(path, error) from error
     raise InputError("Every partition is empty.")
@@ -131,8 +153,12 @@ def reduce_file(plan: Plan, path: Path) -> Partial:
                 raise InputError(f"It has no column {quote_all(absent)}.")
             if roles is None and not summary.is_summary(sheet):
                 raise InputError("It is not a summary table, as the first partition is.")
-            rows, known = read_rows(sheet, roles, plan.request) if roles else read_sheet(sheet, plan.request)
-            table = ScoreTable.from_rows(rows.view_scores, rows.outcomes) if len(rows.scores) else None
+            rows, known = (
+                read_rows(sheet, roles, plan.request) if roles else read_sheet(sheet, plan.request)
+            )
+            table = (
+                ScoreTable.from_rows(rows.view_scores, rows.outcomes) if len(rows.scores) else None
+            )
             # A summary table's counts are the whole file's, so they are taken once.
             counts = tuple(known.get(key, 0) if roles or not i else 0 for key in _COUNTS)
             classes = frozenset(name.casefold() for name in known.get("classes", ()))
@@ -145,10 +171,14 @@ def reduce_file(plan: Plan, path: Path) -> Partial:
 def as_summary(plan: Plan, total: Partial, n_files: int) -> tuple[bytes, dict[str, Any]]:
     assert total.table is not None  # the plan was made from usable rows
     notes = [f"A summary of {n_files:,} {'file' if n_files == 1 else 'files'}."]
-    facts = plan.facts | dict(zip(_COUNTS, total.counts, strict=True)) | {
-        "rows_used": total.table.n_rows,
-        "grid": grid.GRID if total.on_grid else None,
-        "notes": [*notes, grid.GRID_NOTE if total.on_grid else "The scores are exact."],
-    }
+    facts = (
+        plan.facts
+        | dict(zip(_COUNTS, total.counts, strict=True))
+        | {
+            "rows_used": total.table.n_rows,
+            "grid": grid.GRID if total.on_grid else None,
+            "notes": [*notes, grid.GRID_NOTE if total.on_grid else "The scores are exact."],
+        }
+    )
     scale = "raw" if plan.facts["scale"] == "raw" else "probability"
     return summary.summary_bytes(total.table, scale, facts), facts

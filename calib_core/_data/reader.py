@@ -100,7 +100,10 @@ def read_rows(sheet: Sheet, roles: Roles, request: Request) -> tuple[Rows, dict[
     scores = faults.scores(roles.score_columns, roles.scale)
     calibrated = counts = weights = events = classes = index = positive = None
     if "calibrated" in column:
-        in_percent = roles.scale == "percent" and np.nanmax(column["calibrated"].numbers.values, initial=0) > 1
+        in_percent = (
+            roles.scale == "percent"
+            and np.nanmax(column["calibrated"].numbers.values, initial=0) > 1
+        )
         calibrated = faults.fractions(column["calibrated"], percent=bool(in_percent))
     if "count" in column:
         counts = faults.numbers(column["count"])
@@ -119,7 +122,9 @@ def read_rows(sheet: Sheet, roles: Roles, request: Request) -> tuple[Rows, dict[
         positive = TOP_LABEL if index is None else classes.names[index]
     elif "predicted" in column:
         if request.positive not in (None, TOP_LABEL):
-            raise InputError("A file of confidences has only the top-label view, no positive class.")
+            raise InputError(
+                "A file of confidences has only the top-label view, no positive class."
+            )
         outcomes = labels.top_label_outcomes(column["label"], column["predicted"], faults)
     elif counts is not None and "events" in column:
         events = faults.numbers(column["events"])
@@ -150,7 +155,8 @@ def read_rows(sheet: Sheet, roles: Roles, request: Request) -> tuple[Rows, dict[
         calibrated=taken(calibrated),
         classes=classes and replace(classes, codes=taken(classes.codes)),
         positive=index,
-        groups=groups and Categories(tuple(n or "(blank)" for n in groups.names), taken(groups.codes)),
+        groups=groups
+        and Categories(tuple(n or "(blank)" for n in groups.names), taken(groups.codes)),
         positions=positions,
     )
     notes += _scale_notes(rows, roles)
@@ -185,7 +191,11 @@ def _usable(faults: Faults, sizes: list[Floats | None], notes: list[str]) -> tup
 
 
 def _outcomes(
-    keep: Bools, is_event: Bools, counts: Floats | None, events: Floats | None, weights: Floats | None
+    keep: Bools,
+    is_event: Bools,
+    counts: Floats | None,
+    events: Floats | None,
+    weights: Floats | None,
 ) -> tuple[Ints | None, Outcomes]:
     """The outcomes in use, and their rows in the file. A row of events and non-events splits."""
     if counts is None and keep.all():

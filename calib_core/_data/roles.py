@@ -108,7 +108,12 @@ class _Casting:
         # In a wide file of single cases, a column called n is more likely a feature.
         rates = any(c.mentions(words.RATE) for c in self.profiles.values())
         narrow = sum(c.numeric and not c.identifier for c in self.profiles.values()) <= 4
-        if "events" in self.cast or rates or narrow or any(c.name.casefold() == "count" for c in counts):
+        if (
+            "events" in self.cast
+            or rates
+            or narrow
+            or any(c.name.casefold() == "count" for c in counts)
+        ):
             self.settle("count", counts, "Which column says how many cases each row stands for?")
         if "events" in self.cast and "count" not in self.cast:
             raise InputError(
@@ -262,7 +267,9 @@ class _Casting:
         if outside and first.mentions(words.LOGIT):
             return "logit"
         if outside and len(columns) > 1 and abs(row_totals(columns, exponentiate=True) - 1) < 0.01:
-            self.notes.append("The class scores are log-probabilities: their exponentials sum to 1.")
+            self.notes.append(
+                "The class scores are log-probabilities: their exponentials sum to 1."
+            )
             return "logit"
         no_labels = not {"label", "events"} & set(self.cast)
         return "raw" if outside and (no_labels or first.mentions(words.RAW)) else "probability"

@@ -28,7 +28,9 @@ Source = str | os.PathLike[str] | bytes | pd.DataFrame
 
 GZIP_MAGIC = b"\x1f\x8b"
 PARQUET_MAGIC = b"PAR1"
-_FORMATS = "Calib reads CSV, TSV, Parquet, xlsx and JSON Lines; save the predictions as one of them."
+_FORMATS = (
+    "Calib reads CSV, TSV, Parquet, xlsx and JSON Lines; save the predictions as one of them."
+)
 _OTHER_FILES = {
     b"\x89PNG": "a PNG picture",
     b"\xff\xd8\xff": "a JPEG picture",

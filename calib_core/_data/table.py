@@ -157,7 +157,9 @@ class ScoreTable:
 
     def pooled(self, starts: Ints) -> "ScoreTable":
         """One cell for each run of cells, at the run's mean score."""
-        means = np.add.reduceat(self.scores * self.mass, starts) / np.add.reduceat(self.mass, starts)
+        means = np.add.reduceat(self.scores * self.mass, starts) / np.add.reduceat(
+            self.mass, starts
+        )
         sums = self.weights and WeightSums(
             *(np.add.reduceat(array, starts) for array in self.weights.arrays())
         )

@@ -18,7 +18,10 @@ _MOST_ROWS = 25
 
 
 def _listing(names: list[str]) -> dict[str, object]:
-    ticks = {"tickvals": list(range(len(names))), "ticktext": [style.plain(name, 32) for name in names]}
+    ticks = {
+        "tickvals": list(range(len(names))),
+        "ticktext": [style.plain(name, 32) for name in names],
+    }
     return ticks | {"range": [len(names) - 0.5, -0.5], "zeroline": False}
 
 
@@ -34,12 +37,26 @@ def classes(analysis: Analysis) -> "Figure":
     ece, floor = table["ece"].to_numpy(), table["ece_noise_floor"].to_numpy()
     tick = {"symbol": "line-ns-open", "size": 22, "color": style.REFERENCE, "line": {"width": 3}}
     traces = [
-        {"type": "bar", "orientation": "h", "x": ece, "y": y, "name": "ECE", "width": 0.5, "marker": {"color": style.OBSERVED}, "hoverinfo": "x"},
+        {
+            "type": "bar",
+            "orientation": "h",
+            "x": ece,
+            "y": y,
+            "name": "ECE",
+            "width": 0.5,
+            "marker": {"color": style.OBSERVED},
+            "hoverinfo": "x",
+        },
         style.markers(floor, y, "Noise floor", [significant(value) for value in floor], tick),
     ]
     title = _title("Calibration error by class", len(table), len(analysis.classes))
     return style.figure(
-        traces, title, "each class against the rest", height=190 + 30 * len(table), xaxis={"title": {"text": "ECE"}}, yaxis=_listing(table["class"].tolist())
+        traces,
+        title,
+        "each class against the rest",
+        height=190 + 30 * len(table),
+        xaxis={"title": {"text": "ECE"}},
+        yaxis=_listing(table["class"].tolist()),
     )
 
 
@@ -50,16 +67,37 @@ def groups(table: pd.DataFrame | None, view: str) -> "Figure":
     shown = tested.head(_MOST_ROWS).reset_index(drop=True)
     several = "model" in shown and shown["model"].nunique() > 1
     names = (shown["model"] + ": " + shown["group"] if several else shown["group"]).tolist()
-    traces = [style.line([1, 1], [-0.5, len(shown) - 0.5], "As promised", style.REFERENCE, width=1.2, dash="dash", hoverinfo="skip")]
+    traces = [
+        style.line(
+            [1, 1],
+            [-0.5, len(shown) - 0.5],
+            "As promised",
+            style.REFERENCE,
+            width=1.2,
+            dash="dash",
+            hoverinfo="skip",
+        )
+    ]
     flagged = shown["flag"] == "miscalibrated"
     for own, name, colour, symbol in (
         (shown[flagged], "Miscalibrated", style.FAILED, "square"),
         (shown[~flagged], "No evidence", style.OBSERVED, "circle"),
     ):
-        x, low, high = (own[column].to_numpy() for column in ("observed_expected", "ratio_lower", "ratio_upper"))
+        x, low, high = (
+            own[column].to_numpy() for column in ("observed_expected", "ratio_lower", "ratio_upper")
+        )
         marker = {"color": colour, "symbol": symbol, "size": 10}
         hover = [significant(value, 3) for value in x]
-        traces.append(style.markers(x, own.index.to_numpy(), name, hover, marker, error_x=style.error_bars(x, low, high, colour)))
+        traces.append(
+            style.markers(
+                x,
+                own.index.to_numpy(),
+                name,
+                hover,
+                marker,
+                error_x=style.error_bars(x, low, high, colour),
+            )
+        )
     return style.figure(
         traces,
         _title("Subgroups", len(shown), len(tested)),
@@ -77,17 +115,32 @@ def net_benefit(analysis: Analysis) -> "Figure":
     top = max(float(curve[["model", "everyone"]].to_numpy().max()), 1e-6)
     traces = [
         style.line(x, curve["model"].to_numpy(), "Act on the model", style.OBSERVED),
-        style.line(x, curve["everyone"].to_numpy(), "Act on all", style.REFERENCE, width=1.5, dash="dash"),
+        style.line(
+            x, curve["everyone"].to_numpy(), "Act on all", style.REFERENCE, width=1.5, dash="dash"
+        ),
         style.line(x[[0, -1]], [0, 0], "Act on none", style.REFERENCE, width=1.5),
     ]
     if cutoff is not None:
         here = curve["model"][curve["cutoff"] == cutoff].tolist()
-        traces.append(style.markers([cutoff], here, "Your cutoff", [significant(here[0])], {"color": style.OBSERVED, "size": 12}))
+        traces.append(
+            style.markers(
+                [cutoff],
+                here,
+                "Your cutoff",
+                [significant(here[0])],
+                {"color": style.OBSERVED, "size": 12},
+            )
+        )
     bottom = min(-0.15 * top, max(float(curve["model"].min()), -top))
     return style.figure(
         traces,
         "Net benefit",
         analysis.study.view,
+        height=500,
         xaxis={"title": {"text": "Cutoff"}, "tickformat": "~%", "rangemode": "tozero"},
-        yaxis={"title": {"text": "Net true positives per case"}, "range": [bottom, 1.08 * top], "exponentformat": "none"},
+        yaxis={
+            "title": {"text": "Net true positives per case"},
+            "range": [bottom, 1.08 * top],
+            "exponentformat": "none",
+        },
     )

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from calib_core._analysis import curves
-from calib_core._analysis.bin_table import bin_table
 from calib_core._analysis.comparison import Rivalry
 from calib_core._analysis.curves import Axis
 from calib_core._analysis.recalibration import METHOD_NAMES, Choice, Trial
@@ -33,7 +32,9 @@ def overlaid(rivalry: Rivalry) -> "Figure":
     for i, (name, analysis) in enumerate(rivalry.models.items()):
         x, y = analysis.study.once(curves.corp_line)
         dash = _DASHES[i // len(_MODEL_COLOURS) % len(_DASHES)]
-        traces.append(style.curve(axis, x, y, style.plain(name, 32), _colour(i), dash=dash, width=2))
+        traces.append(
+            style.curve(axis, x, y, style.plain(name, 32), _colour(i), dash=dash, width=2)
+        )
     return style.square(traces, "Reliability without bins (CORP)", rivalry.view, axis)
 
 
@@ -42,11 +43,33 @@ def mcb_dsc(rivalry: Rivalry) -> "Figure":
     mcb, dsc = table["mcb"].to_numpy(), table["dsc"].to_numpy()
     right, top = 1.3 * max(mcb.max(), 1e-9), 1.2 * max(dsc.max(), 1e-9)
     names = [style.plain(name, 32) for name in table.index]
-    hover = [f"{name}<br>Brier {significant(score)}" for name, score in zip(names, table["brier"], strict=True)]
+    hover = [
+        f"{name}<br>Brier {significant(score)}"
+        for name, score in zip(names, table["brier"], strict=True)
+    ]
     marker = {"size": 12, "color": [_colour(i) for i in range(len(table))]}
     traces = [
-        style.line([0, right], [0, right], "No better than the base rate", style.REFERENCE, width=1.2, dash="dash", hoverinfo="skip"),
-        style.markers(mcb, dsc, "", hover, marker, mode="markers+text", text=names, textposition="top right", showlegend=False, cliponaxis=False),
+        style.line(
+            [0, right],
+            [0, right],
+            "No better than the base rate",
+            style.REFERENCE,
+            width=1.2,
+            dash="dash",
+            hoverinfo="skip",
+        ),
+        style.markers(
+            mcb,
+            dsc,
+            "",
+            hover,
+            marker,
+            mode="markers+text",
+            text=names,
+            textposition="top right",
+            showlegend=False,
+            cliponaxis=False,
+        ),
     ]
     return style.figure(
         traces,
@@ -54,8 +77,16 @@ def mcb_dsc(rivalry: Rivalry) -> "Figure":
         rivalry.view,
         height=520,
         showlegend=True,
-        xaxis={"title": {"text": "Miscalibration (MCB)"}, "range": [0, right], "exponentformat": "none"},
-        yaxis={"title": {"text": "Discrimination (DSC)"}, "range": [0, top], "exponentformat": "none"},
+        xaxis={
+            "title": {"text": "Miscalibration (MCB)"},
+            "range": [0, right],
+            "exponentformat": "none",
+        },
+        yaxis={
+            "title": {"text": "Discrimination (DSC)"},
+            "range": [0, top],
+            "exponentformat": "none",
+        },
     )
 
 
@@ -66,21 +97,36 @@ def before_after(choice: Choice) -> "Figure":
     axis, traces = curves.probability_axis(after.bins.sample.table), []
     sides = [("none", "Before", style.OBSERVED, "circle")]
     if choice.method != "none":
-        sides.append((choice.method, f"After: {METHOD_NAMES[choice.method]}", style.RECALIBRATED, "square"))
+        sides.append(
+            (choice.method, f"After: {METHOD_NAMES[choice.method]}", style.RECALIBRATED, "square")
+        )
     for method, name, colour, symbol in sides:
         if isinstance(trial := trials.get(method), Trial):
-            bins = bin_table(trial.bins)
-            traces += [joining_line(axis, bins, colour), bin_points(axis, bins[bins["count"] > 0], name, colour, symbol)]
-    return style.square(traces, "Before and after, on held-out folds", choice.contest.study.view, axis)
+            bins = curves.held_out_bins(trial.bins, axis)
+            traces += [
+                joining_line(axis, bins, colour),
+                bin_points(axis, bins[bins["count"] > 0], name, colour, symbol),
+            ]
+    return style.square(
+        traces, "Before and after, on held-out folds", choice.contest.study.view, axis
+    )
 
 
 def calibrator_map(choice: Choice) -> "Figure":
     recipe, study = choice.recipe, choice.contest.study
     x, y = curves.map_line(recipe)
     on_probabilities = recipe.map.scale == "probability"
-    axis = study.once(curves.score_axis) if on_probabilities else Axis(float(x[0]), float(np.nextafter(x[-1], np.inf)))
+    axis = (
+        study.once(curves.score_axis)
+        if on_probabilities
+        else Axis(float(x[0]), float(np.nextafter(x[-1], np.inf)))
+    )
     y_axis = axis if on_probabilities else Axis(0.0, 1.0)
-    traces = [style.line(style.on(axis, x), style.on(y_axis, y), METHOD_NAMES[choice.method], style.RECALIBRATED)]
+    traces = [
+        style.line(
+            style.on(axis, x), style.on(y_axis, y), METHOD_NAMES[choice.method], style.RECALIBRATED
+        )
+    ]
     if on_probabilities:
         traces.append(style.diagonal(axis) | {"name": "No change"})
     return style.figure(

@@ -25,7 +25,9 @@ def bin_points(axis: Axis, bins: pd.DataFrame, name: str, colour: str, symbol: s
         f"({percent(row['rate_lower'])} to {percent(row['rate_upper'])})"
         for row in bins.to_dict("records")
     ]
-    x, y, low, high = (style.on(axis, bins[c]) for c in ("mean_score", "event_rate", "rate_lower", "rate_upper"))
+    x, y, low, high = (
+        style.on(axis, bins[c]) for c in ("mean_score", "event_rate", "rate_lower", "rate_upper")
+    )
     marker = {"color": colour, "symbol": symbol, "size": 9 if len(bins) <= 30 else 6}
     return style.markers(x, y, name, hover, marker, error_y=style.error_bars(y, low, high, colour))
 
@@ -33,12 +35,20 @@ def bin_points(axis: Axis, bins: pd.DataFrame, name: str, colour: str, symbol: s
 def joining_line(axis: Axis, bins: pd.DataFrame, colour: str) -> Trace:
     """Broken at each empty bin."""
     x, y = style.on(axis, bins["mean_score"]), style.on(axis, bins["event_rate"])
-    return style.line(x, y, "", style.tint(colour, 0.6), width=1.5, showlegend=False, hoverinfo="skip")
+    return style.line(
+        x, y, "", style.tint(colour, 0.6), width=1.5, showlegend=False, hoverinfo="skip"
+    )
 
 
 def _square(analysis: Analysis, traces: list[Trace], title: str) -> "Figure":
     study = analysis.study
-    return style.square(traces, title, study.view, study.once(curves.judged_axis), study.once(curves.judged_histogram))
+    return style.square(
+        traces,
+        title,
+        study.view,
+        study.once(curves.judged_axis),
+        study.once(curves.judged_histogram),
+    )
 
 
 def binned(analysis: Analysis) -> "Figure":
@@ -48,7 +58,9 @@ def binned(analysis: Analysis) -> "Figure":
         if len(own := bins[bins["support"] == support]):
             label = "Bin, with 95% interval" if support == "adequate" else name
             traces.append(bin_points(axis, own, label, colour, symbol))
-    return _square(analysis, traces, f"Reliability in {len(bins)} {analysis.settings.strategy} bins")
+    return _square(
+        analysis, traces, f"Reliability in {len(bins)} {analysis.settings.strategy} bins"
+    )
 
 
 def corp(analysis: Analysis, *, confidence: bool = False) -> "Figure":
@@ -57,7 +69,11 @@ def corp(analysis: Analysis, *, confidence: bool = False) -> "Figure":
     if chance := study.once(curves.consistency_band):
         traces.append(style.band(axis, chance, "Range of chance (90%)", style.REFERENCE))
     if confidence:
-        traces.append(style.band(axis, study.once(curves.confidence_band), "True curve (95% band)", style.UNCERTAINTY))
+        traces.append(
+            style.band(
+                axis, study.once(curves.confidence_band), "True curve (95% band)", style.UNCERTAINTY
+            )
+        )
     x, y = study.once(curves.corp_line)
     mode = "lines+markers" if np.ptp(x) == 0 else "lines"
     traces.append(style.curve(axis, x, y, "Observed", style.OBSERVED, mode=mode))
@@ -87,6 +103,10 @@ def ece_by_bins(analysis: Analysis) -> "Figure":
         traces,
         "ECE and the number of bins",
         analysis.study.view,
-        xaxis={"title": {"text": f"Number of {analysis.settings.strategy} bins"}, "type": "log", "tickvals": [2, 5, 10, 20, 50, 100]},
+        xaxis={
+            "title": {"text": f"Number of {analysis.settings.strategy} bins"},
+            "type": "log",
+            "tickvals": [2, 5, 10, 20, 50, 100],
+        },
         yaxis={"title": {"text": "ECE"}, "rangemode": "tozero"},
     )

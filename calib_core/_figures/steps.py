@@ -44,16 +44,27 @@ def _pieces(*columns: Floats | float) -> Floats:
     return np.column_stack(np.broadcast_arrays(*columns, np.nan)).ravel()
 
 
-def _stripes(x_axis: Axis, marks: pd.DataFrame, name: str, colour: str, opacity: float, **more: Any) -> Trace:
+def _stripes(
+    x_axis: Axis, marks: pd.DataFrame, name: str, colour: str, opacity: float, **more: Any
+) -> Trace:
     left, _, right = _span(x_axis, marks, _NARROWEST_STRIPE)
     bottom = np.zeros(len(marks))
     x, y = _pieces(left, left, right, right), _pieces(bottom, 1.0, 1.0, bottom)
     return style.area(x, y, name, colour, opacity, yaxis="y3", **more)
 
 
-def _marked(x_axis: Axis, y_axis: Axis, marks: pd.DataFrame, name: str, marker: dict[str, Any], **more: Any) -> Trace:
+def _marked(
+    x_axis: Axis, y_axis: Axis, marks: pd.DataFrame, name: str, marker: dict[str, Any], **more: Any
+) -> Trace:
     hover = [_hover(row) for row in marks.to_dict("records")]
-    return style.markers(_span(x_axis, marks)[1], style.on(y_axis, marks["calibrated_value"]), name, hover, marker, **more)
+    return style.markers(
+        _span(x_axis, marks)[1],
+        style.on(y_axis, marks["calibrated_value"]),
+        name,
+        hover,
+        marker,
+        **more,
+    )
 
 
 def plateaus(analysis: Analysis, selected: int | None = None) -> "Figure":
@@ -61,18 +72,34 @@ def plateaus(analysis: Analysis, selected: int | None = None) -> "Figure":
     x_axis, y_axis = study.once(curves.score_axis), study.once(curves.output_axis)
     marks = study.latest(curves.plateau_marks, analysis.settings.tolerance)
     x, y = study.once(curves.plateau_line)
-    traces = [style.line(style.on(x_axis, x), style.on(y_axis, y), "", style.REFERENCE, width=1, showlegend=False, hoverinfo="skip")]
+    traces = [
+        style.line(
+            style.on(x_axis, x),
+            style.on(y_axis, y),
+            "",
+            style.REFERENCE,
+            width=1,
+            showlegend=False,
+            hoverinfo="skip",
+        )
+    ]
     for support, (name, colour, symbol) in style.SUPPORT_STYLES.items():
         if not len(own := marks[support]):
             continue
         left, _, right = _span(x_axis, own)
         value, thin = style.on(y_axis, own["calibrated_value"]), support != "adequate"
         if thin:
-            traces.append(_stripes(x_axis, own, name, colour, 0.22, showlegend=False, legendgroup=support))
+            traces.append(
+                _stripes(x_axis, own, name, colour, 0.22, showlegend=False, legendgroup=support)
+            )
         segments = style.line(_pieces(left, right), _pieces(value, value), name, colour, width=4)
-        traces.append(segments | {"showlegend": not thin, "hoverinfo": "skip", "legendgroup": support})
+        traces.append(
+            segments | {"showlegend": not thin, "hoverinfo": "skip", "legendgroup": support}
+        )
         marker = {"color": colour, "symbol": symbol, "size": 12 if thin else 4}
-        traces.append(_marked(x_axis, y_axis, own, name, marker, showlegend=thin, legendgroup=support))
+        traces.append(
+            _marked(x_axis, y_axis, own, name, marker, showlegend=thin, legendgroup=support)
+        )
     if len(failed := marks["failed"]):
         ring = {"color": style.FAILED, "symbol": "circle-open", "size": 20, "line": {"width": 3}}
         traces.append(_marked(x_axis, y_axis, failed, "Fails a test", ring))
@@ -80,14 +107,29 @@ def plateaus(analysis: Analysis, selected: int | None = None) -> "Figure":
         low, high = analysis.plateaus["input_score_range"].iloc[selected]
         chosen = pd.DataFrame({"low": [low], "high": [high]})
         outline = {"color": style.UNCERTAINTY, "width": 2}
-        traces.append(_stripes(x_axis, chosen, f"Plateau {selected + 1}", style.UNCERTAINTY, 0.3, line=outline))
+        traces.append(
+            _stripes(
+                x_axis, chosen, f"Plateau {selected + 1}", style.UNCERTAINTY, 0.3, line=outline
+            )
+        )
     if (cutoff := analysis.settings.threshold) is not None:
         level = style.on(y_axis, [cutoff, cutoff])
-        traces.append(style.line([x_axis.low, x_axis.high], level, f"Cutoff {percent(cutoff)}", style.REFERENCE, width=1.5, dash="dot"))
+        traces.append(
+            style.line(
+                [x_axis.low, x_axis.high],
+                level,
+                f"Cutoff {percent(cutoff)}",
+                style.REFERENCE,
+                width=1.5,
+                dash="dot",
+            )
+        )
     traces.append(style.histogram(*study.once(curves.score_histogram)))
     return style.figure(
         traces,
-        "Steps of your calibrator" if study.own_calibrator else "Steps of an isotonic fit to these rows",
+        "Steps of your calibrator"
+        if study.own_calibrator
+        else "Steps of an isotonic fit to these rows",
         study.view,
         height=500,
         xaxis=style.axis_layout(x_axis, "Model score", probability=False, anchor="y2"),
@@ -99,11 +141,28 @@ def plateaus(analysis: Analysis, selected: int | None = None) -> "Figure":
 
 def diversity(analysis: Analysis) -> "Figure":
     sizes, shares = analysis.study.once(curves.diversity)
-    hover = [f"{size:,} rows: {share * size:,.1f} distinct values ({percent(share)})" for size, share in zip(sizes, shares, strict=True)]
+    hover = [
+        f"{size:,} rows: {share * size:,.1f} distinct values ({percent(share)})"
+        for size, share in zip(sizes, shares, strict=True)
+    ]
     return style.figure(
-        [style.line(sizes, shares, "", style.OBSERVED, mode="lines+markers", hovertext=hover, hoverinfo="text")],
+        [
+            style.line(
+                sizes,
+                shares,
+                "",
+                style.OBSERVED,
+                mode="lines+markers",
+                hovertext=hover,
+                hoverinfo="text",
+            )
+        ],
         "Distinct values left by an isotonic fit",
         analysis.study.view,
         xaxis={"title": {"text": "Rows fitted on (log scale)"}, "type": "log", "dtick": 1},
-        yaxis={"title": {"text": "Distinct values per row"}, "tickformat": ".0%", "rangemode": "tozero"},
+        yaxis={
+            "title": {"text": "Distinct values per row"},
+            "tickformat": ".0%",
+            "rangemode": "tozero",
+        },
     )

@@ -43,7 +43,11 @@ _AXIS = {"gridcolor": "#E8EAED", "zeroline": False, "automargin": True}
 # Colours stay in the template, where the dashboard's light or dark theme replaces them.
 _TEMPLATE = {
     "layout": {
-        "font": {"family": "Source Sans, Helvetica, Arial, sans-serif", "size": 13, "color": "#22262B"},
+        "font": {
+            "family": "Source Sans, Helvetica, Arial, sans-serif",
+            "size": 13,
+            "color": "#22262B",
+        },
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
         "xaxis": _AXIS,
@@ -63,13 +67,15 @@ def tint(colour: str, opacity: float) -> str:
     return f"rgba({red},{green},{blue},{opacity})"
 
 
-def figure(traces: Iterable[Trace], title: str, view: str, *, height: int = 400, **layout: Any) -> "Figure":
+def figure(
+    traces: Iterable[Trace], title: str, view: str, *, height: int = 400, **layout: Any
+) -> "Figure":
     from plotly.graph_objects import Figure  # so that importing calib_core does not load Plotly
 
     frame = {
         "template": _TEMPLATE,
         "height": height,
-        "margin": {"l": 60, "r": 12, "t": 62, "b": 50},
+        "margin": {"l": 60, "r": 12, "t": 70, "b": 50},
         "title": {
             "text": title,
             "subtitle": {"text": plain(f"View: {view}".replace("`", "")), "font": {"size": 12}},
@@ -77,7 +83,15 @@ def figure(traces: Iterable[Trace], title: str, view: str, *, height: int = 400,
             "x": 0.01,
             "xanchor": "left",
         },
-        "legend": {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "x": 0, "font": {"size": 12}, "traceorder": "normal"},
+        "legend": {
+            "orientation": "h",
+            "yref": "container",
+            "y": 0,
+            "yanchor": "bottom",
+            "x": 0,
+            "font": {"size": 12},
+            "traceorder": "normal",
+        },
         "hovermode": "closest",
     }
     return Figure({"data": list(traces), "layout": frame | layout})
@@ -86,11 +100,20 @@ def figure(traces: Iterable[Trace], title: str, view: str, *, height: int = 400,
 def axis_layout(axis: Axis, title: str, *, probability: bool = True, **more: Any) -> dict[str, Any]:
     low, high = (math.log10(axis.low), math.log10(axis.high)) if axis.log else (axis.low, axis.high)
     pad = 0.025 * (high - low)
-    layout = {"title": {"text": title, "standoff": 8}, "range": [low - pad, high + pad], "showgrid": True, "zeroline": False, **more}
+    layout = {
+        "title": {"text": title, "standoff": 8},
+        "range": [low - pad, high + pad],
+        "showgrid": True,
+        "zeroline": False,
+        **more,
+    }
     if axis.log:
         stride = math.ceil((high - low) / 6)
         ticks = [10.0**-power for power in range(0, math.floor(-low) + 1, stride)]
         text = [f"{100 * tick:g}%" for tick in ticks]
+        if ticks[-1] < axis.low * 10 ** (0.06 * (high - low)):  # no room beside the edge's label
+            ticks, text = ticks[:-1], text[:-1]
+        ticks, text = [*ticks, axis.low], [*text, "≈0"]
         layout["title"]["text"] += " (log scale)"
         return layout | {"type": "log", "tickvals": ticks, "ticktext": text}
     return layout | ({"tickformat": ".0%", "dtick": 0.2} if probability else {})
@@ -102,22 +125,38 @@ def on(axis: Axis, values: ArrayLike) -> Floats:
     return np.maximum(array, axis.low) if axis.log else array
 
 
-def line(x: ArrayLike, y: ArrayLike, name: str, colour: str, *, width: float = 2.5, dash: str = "solid", **more: Any) -> Trace:
+def line(
+    x: ArrayLike,
+    y: ArrayLike,
+    name: str,
+    colour: str,
+    *,
+    width: float = 2.5,
+    dash: str = "solid",
+    **more: Any,
+) -> Trace:
     style = {"color": colour, "width": width, "dash": dash}
     return {"type": "scatter", "mode": "lines", "x": x, "y": y, "name": name, "line": style} | more
 
 
 def curve(axis: Axis, x: Floats, y: Floats, name: str, colour: str, **more: Any) -> Trace:
-    hover = [f"{percent(a)} predicted, {percent(b)} observed" for a, b in zip(x.tolist(), y.tolist(), strict=True)]
+    hover = [
+        f"{percent(a)} predicted, {percent(b)} observed"
+        for a, b in zip(x.tolist(), y.tolist(), strict=True)
+    ]
     return line(on(axis, x), on(axis, y), name, colour, hovertext=hover, hoverinfo="text", **more)
 
 
-def markers(x: ArrayLike, y: ArrayLike, name: str, hover: list[str], marker: dict[str, Any], **more: Any) -> Trace:
+def markers(
+    x: ArrayLike, y: ArrayLike, name: str, hover: list[str], marker: dict[str, Any], **more: Any
+) -> Trace:
     trace = {"type": "scatter", "mode": "markers", "x": x, "y": y, "name": name, "marker": marker}
     return trace | {"hovertext": hover, "hoverinfo": "text"} | more
 
 
-def error_bars(centre: ArrayLike, lower: ArrayLike, upper: ArrayLike, colour: str) -> dict[str, Any]:
+def error_bars(
+    centre: ArrayLike, lower: ArrayLike, upper: ArrayLike, colour: str
+) -> dict[str, Any]:
     return {
         "array": np.subtract(upper, centre),
         "arrayminus": np.subtract(centre, lower),
@@ -128,7 +167,19 @@ def error_bars(centre: ArrayLike, lower: ArrayLike, upper: ArrayLike, colour: st
 
 
 def area(x: ArrayLike, y: ArrayLike, name: str, colour: str, opacity: float, **more: Any) -> Trace:
-    return line(x, y, name, colour, width=0, fill="toself", fillcolor=tint(colour, opacity), hoverinfo="skip") | more
+    return (
+        line(
+            x,
+            y,
+            name,
+            colour,
+            width=0,
+            fill="toself",
+            fillcolor=tint(colour, opacity),
+            hoverinfo="skip",
+        )
+        | more
+    )
 
 
 def band(axis: Axis, limits: Band, name: str, colour: str) -> Trace:
@@ -145,7 +196,9 @@ def histogram(edges: Floats, rows: Ints) -> Trace:
     """An outline rather than bars, which keeps its widths on a log axis."""
     heights = np.concatenate(([0], np.repeat(rows, 2), [0]))
     hover = [f"{n:,} rows" for n in heights.tolist()]
-    outline = area(np.repeat(edges, 2), heights, "Rows", REFERENCE, 0.5, yaxis="y2", showlegend=False)
+    outline = area(
+        np.repeat(edges, 2), heights, "Rows", REFERENCE, 0.5, yaxis="y2", showlegend=False
+    )
     return outline | {"hovertext": hover, "hoverinfo": "text", "hoveron": "points"}
 
 
@@ -159,12 +212,26 @@ HISTOGRAM_AXIS = {
 }
 
 
-def square(traces: list[Trace], title: str, view: str, axis: Axis, bars: tuple[Floats, Ints] | None = None) -> "Figure":
+def square(
+    traces: list[Trace], title: str, view: str, axis: Axis, bars: tuple[Floats, Ints] | None = None
+) -> "Figure":
     """Observed against predicted, with the diagonal and the scores' histogram on the same axis."""
-    x_title, y_title = ("Confidence", "Accuracy") if view == "top-label" else ("Predicted probability", "Observed rate")
+    x_title, y_title = (
+        ("Confidence", "Accuracy")
+        if view == "top-label"
+        else ("Predicted probability", "Observed rate")
+    )
     x = axis_layout(axis, x_title, constrain="domain", anchor="y2" if bars else "y")
     y = axis_layout(axis, y_title, scaleanchor="x", constrain="domain", constraintoward="bottom")
     if bars is None:
         return figure([*traces, diagonal(axis)], title, view, height=520, xaxis=x, yaxis=y)
     traces = [*traces, diagonal(axis), histogram(*bars)]
-    return figure(traces, title, view, height=570, xaxis=x, yaxis=y | {"domain": [0.17, 1]}, yaxis2=HISTOGRAM_AXIS)
+    return figure(
+        traces,
+        title,
+        view,
+        height=570,
+        xaxis=x,
+        yaxis=y | {"domain": [0.17, 1]},
+        yaxis2=HISTOGRAM_AXIS,
+    )

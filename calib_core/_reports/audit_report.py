@@ -7,8 +7,14 @@ import pandas as pd
 
 from calib_core._analysis import curves
 from calib_core._analysis.analysis import Analysis
+from calib_core._analysis.classes import class_answer
 from calib_core._analysis.groups import group_answer
-from calib_core._analysis.plateau_text import explain, mode_sentence, resolution_sentence, tolerance_sentence
+from calib_core._analysis.plateau_text import (
+    explain,
+    mode_sentence,
+    resolution_sentence,
+    tolerance_sentence,
+)
 from calib_core._analysis.plateaus import ALARMS
 from calib_core._reports import display, provenance
 from calib_core._reports.document import MOST_ROWS, Document
@@ -38,7 +44,11 @@ def overview(analysis: Analysis) -> Document:
     opening = document.section()
     opening.lead(analysis.answer.sentence)
     if study.rows.labelled:
-        opening.tiles(display.tiles(analysis.metrics, ("auc", "base_rate")) if study.withheld else display.tiles(analysis.metrics))
+        opening.tiles(
+            display.tiles(analysis.metrics, ("auc", "base_rate"))
+            if study.withheld
+            else display.tiles(analysis.metrics)
+        )
         opening.text(analysis.plateau_summary["answer"])
     if found := [f for f in analysis.findings if f.code != analysis.answer.code]:
         document.section("Findings").findings(found)
@@ -58,17 +68,32 @@ def document(analysis: Analysis, *, brief: bool = False) -> Document:
         _evidence(analysis, report)
     report.section("Input and settings").facts(provenance.of_study(study, analysis.settings))
     if not brief:
-        report.section("Method in brief").text(*_METHOD, *[_WEIGHTS] * study.predictions.input["weighted"])
+        report.section("Method in brief").text(
+            *_METHOD, *[_WEIGHTS] * study.predictions.input["weighted"]
+        )
     return report
 
 
 def _plateaus(analysis: Analysis, report: Document, brief: bool) -> None:
-    section, summary, table = report.section("Plateaus"), analysis.plateau_summary, analysis.plateaus
+    section, summary, table = (
+        report.section("Plateaus"),
+        analysis.plateau_summary,
+        analysis.plateaus,
+    )
     section.tiles(display.plateau_tiles(summary))
     section.charts("plateaus")
-    section.text(" ".join((mode_sentence(summary), resolution_sentence(summary), tolerance_sentence(summary))))
+    section.text(
+        " ".join(
+            (mode_sentence(summary), resolution_sentence(summary), tolerance_sentence(summary))
+        )
+    )
     weighted = analysis.study.predictions.input["weighted"]
-    section.text(*(explain(row, weighted) for row in table[table["verdict"].isin(ALARMS)].head(5).to_dict("records")))
+    section.text(
+        *(
+            explain(row, weighted)
+            for row in table[table["verdict"].isin(ALARMS)].head(5).to_dict("records")
+        )
+    )
     shown = display.most_telling(table, 30 if brief else MOST_ROWS)
     section.table(display.plateaus(shown), len(table))
     if analysis.study.rows.labelled and not brief:
@@ -78,6 +103,7 @@ def _plateaus(analysis: Analysis, report: Document, brief: bool) -> None:
 def _breakdowns(analysis: Analysis, report: Document) -> None:
     if (classes := analysis.classes) is not None:
         section = report.section("Classes")
+        section.text(class_answer(classes))
         section.tiles(display.class_tiles(analysis.metrics))
         section.charts("classes")
         section.table(display.classes(classes.head(MOST_ROWS)), len(classes))
@@ -137,12 +163,20 @@ def tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
     found = {
         "plateaus": plateaus,
         "bins": analysis.bins,
-        "metrics": pd.DataFrame({"metric": list(metrics), "value": list(metrics.values()), "note": [analysis.undefined.get(name, "") for name in metrics]}),
+        "metrics": pd.DataFrame(
+            {
+                "metric": list(metrics),
+                "value": list(metrics.values()),
+                "note": [analysis.undefined.get(name, "") for name in metrics],
+            }
+        ),
         "evidence": analysis.evidence.reset_index(),
         "classes": analysis.classes,
         "groups": analysis.groups,
         "threshold": pd.DataFrame(threshold["operating_points"]) if threshold else None,
-        "findings": pd.DataFrame(map(asdict, analysis.findings), columns=["code", "severity", "message"]),
+        "findings": pd.DataFrame(
+            map(asdict, analysis.findings), columns=["code", "severity", "message"]
+        ),
         "about": provenance.as_table({"Answer": analysis.answer.sentence} | facts),
     }
     return {name: table for name, table in found.items() if table is not None}

@@ -42,7 +42,9 @@ def document(rivalry: Rivalry) -> Document:
 def data(rivalry: Rivalry) -> dict[str, Any]:
     return {
         "kind": "comparison",
-        "inputs": [{"model": name, **a.study.predictions.input} for name, a in rivalry.models.items()],
+        "inputs": [
+            {"model": name, **a.study.predictions.input} for name, a in rivalry.models.items()
+        ],
         "settings": asdict(rivalry.settings),
         "answer": rivalry.answer,
         "paired": rivalry.paired,
@@ -57,5 +59,7 @@ def tables(rivalry: Rivalry) -> dict[str, pd.DataFrame]:
     found = {"models": rivalry.table, "differences": rivalry.differences, "groups": rivalry.groups}
     if len(rivalry.models) == 1:
         found = {"groups": rivalry.groups, "models": rivalry.table}
-    facts = {"Answer": rivalry.answer, "Notes": " ".join(rivalry.notes)} | provenance.of_settings(rivalry.settings)
+    facts = {"Answer": rivalry.answer, "Notes": " ".join(rivalry.notes)} | provenance.of_settings(
+        rivalry.settings
+    )
     return {n: t for n, t in found.items() if t is not None} | {"about": provenance.as_table(facts)}

@@ -38,7 +38,9 @@ def _short(value: float) -> str:
 
 def _span(prefix: str, write: Callable[[float], str]) -> Cell:
     low, high = f"{prefix}lower", f"{prefix}upper"
-    return lambda row: BLANK if math.isnan(row.get(low, math.nan)) else f"{write(row[low])} to {write(row[high])}"
+    return lambda row: (
+        BLANK if math.isnan(row.get(low, math.nan)) else f"{write(row[low])} to {write(row[high])}"
+    )
 
 
 def _with_span(key: str, prefix: str, write: Callable[[float], str]) -> Cell:
@@ -64,7 +66,10 @@ def _signed(value: float) -> str:
 
 def _table(frame: pd.DataFrame, cells: Mapping[str, Cell]) -> pd.DataFrame:
     rows = frame.to_dict("records")
-    columns = {TERMS[key].label if key in TERMS else key: [cell(row) for row in rows] for key, cell in cells.items()}
+    columns = {
+        TERMS[key].label if key in TERMS else key: [cell(row) for row in rows]
+        for key, cell in cells.items()
+    }
     return pd.DataFrame(columns, index=frame.index, dtype=object)
 
 
@@ -76,7 +81,10 @@ _SIZES = {"rows": _whole("count"), "events": _whole("n_events")}
 _ERROR = {"ECE": _number("ece"), "ece_noise_floor": _number("ece_noise_floor")}
 
 
-def tiles(metrics: Mapping[str, float], names: tuple[str, ...] = ("ece", "observed_expected", "brier", "auc")) -> list[Tile]:
+def tiles(
+    metrics: Mapping[str, float],
+    names: tuple[str, ...] = ("ece", "observed_expected", "brier", "auc"),
+) -> list[Tile]:
     shown = []
     for name in names:
         span = _span(f"{name}_", _short)(metrics)
@@ -94,11 +102,28 @@ def class_tiles(metrics: Mapping[str, float]) -> list[Tile]:
 def plateau_tiles(summary: Mapping[str, Any]) -> list[Tile]:
     shown = [
         Tile("Plateaus", f"{summary['n_plateaus']:,}", "", TERMS["plateau"].help),
-        Tile("Sparse plateaus", f"{summary['n_sparse']:,}", "", "Plateaus that rest on fewer than 10 rows."),
-        Tile("Distinct values left", f"{summary['distinct_outputs']:,}", f"of {summary['distinct_scores']:,} scores", "Cases that share a value can no longer be told apart."),
+        Tile(
+            "Sparse plateaus",
+            f"{summary['n_sparse']:,}",
+            "",
+            "Plateaus that rest on fewer than 10 rows.",
+        ),
+        Tile(
+            "Distinct values left",
+            f"{summary['distinct_outputs']:,}",
+            f"of {summary['distinct_scores']:,} scores",
+            "Cases that share a value can no longer be told apart.",
+        ),
     ]
     if summary["mode"] != "no labels":
-        shown.append(Tile("Rows on supported steps", percent(summary["share_supported"]), "", TERMS["verdict"].help))
+        shown.append(
+            Tile(
+                "Rows on supported steps",
+                percent(summary["share_supported"]),
+                "",
+                TERMS["verdict"].help,
+            )
+        )
     return shown
 
 
@@ -124,7 +149,12 @@ def plateaus(frame: pd.DataFrame) -> pd.DataFrame:
         "support": _word("support"),
     }
     if frame["verdict"].notna().any():
-        cells |= {"events": _whole("n_events"), "observed": _RATES["observed"], "interval": _span("rate_", percent), "verdict": _word("verdict")}
+        cells |= {
+            "events": _whole("n_events"),
+            "observed": _RATES["observed"],
+            "interval": _span("rate_", percent),
+            "verdict": _word("verdict"),
+        }
     return _table(frame, cells)
 
 
@@ -133,7 +163,9 @@ def plateau_evidence(frame: pd.DataFrame, stability: "pd.Series[float]") -> pd.D
         "plateau": lambda row: str(row["plateau_id"] + 1),
         "hidden_gap": _number("hidden_gap", lambda gap: f"{_signed(100 * gap)} points"),
         "within_auc": _with_span("auc", "auc_", "{:.2f}".format),
-        "min_detectable": _number("min_detectable", lambda gap: f"{significant(100 * gap, 2)} points"),
+        "min_detectable": _number(
+            "min_detectable", lambda gap: f"{significant(100 * gap, 2)} points"
+        ),
         "rows_needed": _whole("rows_needed"),
         "tie_stability": _number("tie_stability", "{:.0%}".format),
     }
@@ -142,7 +174,17 @@ def plateau_evidence(frame: pd.DataFrame, stability: "pd.Series[float]") -> pd.D
     return _table(frame.assign(tie_stability=stability.loc[frame.index]), cells)
 
 
-_MEASURED = ("ece", "ece_noise_floor", "debiased_ece", "mce", "calibration_p_value", "brier", "log_loss", "auc", "base_rate")
+_MEASURED = (
+    "ece",
+    "ece_noise_floor",
+    "debiased_ece",
+    "mce",
+    "calibration_p_value",
+    "brier",
+    "log_loss",
+    "auc",
+    "base_rate",
+)
 
 
 def measures(metrics: Mapping[str, float], undefined: Mapping[str, str]) -> pd.DataFrame:
@@ -167,16 +209,22 @@ def decomposition(metrics: Mapping[str, float]) -> pd.DataFrame:
     parts = ("mcb", "dsc", "unc")
     frame = pd.DataFrame(
         [
-            {"name": TERMS[name].label, "total": metrics[name]} | {part: metrics[prefix + part] for part in parts}
+            {"name": TERMS[name].label, "total": metrics[name]}
+            | {part: metrics[prefix + part] for part in parts}
             for name, prefix in (("brier", ""), ("log_loss", "log_loss_"))
         ]
     )
-    return _table(frame, {"Score": _text("name"), "Total": _number("total")} | {part: _number(part) for part in parts})
+    return _table(
+        frame,
+        {"Score": _text("name"), "Total": _number("total")}
+        | {part: _number(part) for part in parts},
+    )
 
 
 def murphy_sentence(metrics: Mapping[str, float]) -> str:
     reliability, resolution, uncertainty, remainder = (
-        figure(metrics[f"brier_{part}"]) for part in ("reliability", "resolution", "uncertainty", "remainder")
+        figure(metrics[f"brier_{part}"])
+        for part in ("reliability", "resolution", "uncertainty", "remainder")
     )
     return (
         "Each total is MCB − DSC + UNC. On the bins (Murphy), the Brier score is reliability "
@@ -196,7 +244,16 @@ def evidence(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def classes(frame: pd.DataFrame) -> pd.DataFrame:
-    return _table(frame, {"Class": _text("class"), "events": _whole("n_events"), **_RATES, **_ERROR, "brier": _number("brier")})
+    return _table(
+        frame,
+        {
+            "Class": _text("class"),
+            "events": _whole("n_events"),
+            **_RATES,
+            **_ERROR,
+            "brier": _number("brier"),
+        },
+    )
 
 
 def groups(frame: pd.DataFrame) -> pd.DataFrame:
@@ -207,7 +264,10 @@ def groups(frame: pd.DataFrame) -> pd.DataFrame:
         frame,
         cells
         | {"Subgroup": _text("group"), **_SIZES}
-        | {"observed_expected": _with_span("observed_expected", "ratio_", two), "slope": _with_span("slope", "slope_", two)}
+        | {
+            "observed_expected": _with_span("observed_expected", "ratio_", two),
+            "slope": _with_span("slope", "slope_", two),
+        }
         | {**_ERROR, "flag": _word("flag")},
     )
 
@@ -228,25 +288,49 @@ def operating_points(threshold: Mapping[str, Any]) -> pd.DataFrame:
 
 _SHORT_NAMES = {"brier": "Brier score", "log_loss": "Log loss", "ece": "ECE", "auc": "AUC"}
 _SCORES = {_SHORT_NAMES[name]: _number(name) for name in MEASURES}
-_CHANGES = {_SHORT_NAMES[name]: _with_span(f"{name}_change", f"{name}_change_", _signed) for name in MEASURES}
+_CHANGES = {
+    _SHORT_NAMES[name]: _with_span(f"{name}_change", f"{name}_change_", _signed)
+    for name in MEASURES
+}
 
 
 def methods(frame: pd.DataFrame) -> pd.DataFrame:
-    cells: dict[str, Cell] = {"Method": lambda row: METHOD_NAMES[row["method"]], **_SCORES, "distinct_values": _whole("distinct_values")}
-    return _table(frame, cells | {"Note": lambda row: f"{'✓ Recommended.' * row['recommended']} {row['note']}".strip()})
+    cells: dict[str, Cell] = {
+        "Method": lambda row: METHOD_NAMES[row["method"]],
+        **_SCORES,
+        "distinct_values": _whole("distinct_values"),
+    }
+    return _table(
+        frame,
+        cells
+        | {"Note": lambda row: f"{'✓ Recommended.' * row['recommended']} {row['note']}".strip()},
+    )
 
 
 def method_changes(frame: pd.DataFrame) -> tuple[str, pd.DataFrame]:
     """A caption that names the baseline, and each other method's difference from it."""
     judged = frame[frame["brier"].notna()]
     baseline = METHOD_NAMES[judged["method"].iloc[0]] if len(judged) else ""
-    caption = f"Change from “{baseline}”, with paired 95% intervals. Lower is better, except for AUC."
-    return caption, _table(judged.iloc[1:], {"Method": lambda row: METHOD_NAMES[row["method"]], **_CHANGES})
+    caption = (
+        f"Change from “{baseline}”, with paired 95% intervals. Lower is better, except for AUC."
+    )
+    return caption, _table(
+        judged.iloc[1:], {"Method": lambda row: METHOD_NAMES[row["method"]], **_CHANGES}
+    )
 
 
 def models(frame: pd.DataFrame) -> pd.DataFrame:
     parts = {"MCB": _number("mcb"), "DSC": _number("dsc")}
-    return _table(frame, {"Model": _text("model"), "rows": _whole("count"), **_SCORES, **parts, "ece_noise_floor": _ERROR["ece_noise_floor"]})
+    return _table(
+        frame,
+        {
+            "Model": _text("model"),
+            "rows": _whole("count"),
+            **_SCORES,
+            **parts,
+            "ece_noise_floor": _ERROR["ece_noise_floor"],
+        },
+    )
 
 
 def differences(frame: pd.DataFrame, paired: bool) -> tuple[str, pd.DataFrame]:
@@ -254,4 +338,6 @@ def differences(frame: pd.DataFrame, paired: bool) -> tuple[str, pd.DataFrame]:
         f"The first model minus the second, with {'paired' if paired else 'unpaired'} 95% intervals, "
         "not corrected for the number of pairs. Lower is better, except for AUC."
     )
-    return caption, _table(frame, {"Model": _text("model"), "Against": _text("against"), **_CHANGES})
+    return caption, _table(
+        frame, {"Model": _text("model"), "Against": _text("against"), **_CHANGES}
+    )

@@ -49,7 +49,9 @@ class Section:
         if len(table):
             self.blocks.append(("table", table))
         if total > len(table):
-            self.text(f"Shown: {len(table):,} of {total:,}, flagged ones first. The CSV, xlsx and JSON exports hold them all.")
+            self.text(
+                f"Shown: {len(table):,} of {total:,}, flagged ones first. The CSV, xlsx and JSON exports hold them all."
+            )
 
 
 @dataclass
@@ -86,7 +88,13 @@ def _environment() -> "Environment":
     def quoted(text: str) -> Markup:
         return Markup(re.sub(r"`([^`]*)`", r"<code>\1</code>", str(escape(text))))
 
-    environment = Environment(loader=PackageLoader("calib_core._reports"), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment = Environment(
+        loader=PackageLoader("calib_core._reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
     environment.filters["quoted"] = quoted
     environment.globals |= {"help": HELP, "highlights": HIGHLIGHTS}
     return environment

@@ -28,11 +28,16 @@ def reading(source: Mapping[str, Any]) -> dict[str, str]:
         return f"{text} (guessed)" if key in source["guessed"] else text
 
     facts = {
-        name: marked(role, quote_all(source[role]) if role == "class_scores" else quote(source[role]))
+        name: marked(
+            role, quote_all(source[role]) if role == "class_scores" else quote(source[role])
+        )
         for role, name in ROLE_NAMES.items()
         if source[role]
     }
-    return facts | {"Scale": marked("scale", source["scale"]), "View": marked("positive", source["view"])}
+    return facts | {
+        "Scale": marked("scale", source["scale"]),
+        "View": marked("positive", source["view"]),
+    }
 
 
 def rows_sentence(source: Mapping[str, Any]) -> str:

@@ -71,5 +71,7 @@ def data(choice: Choice) -> dict[str, Any]:
 
 def tables(choice: Choice) -> dict[str, pd.DataFrame]:
     contest = choice.contest
-    facts = parameters(choice.recipe.to_dict()) | provenance.of_study(contest.study, contest.settings)
+    facts = parameters(choice.recipe.to_dict()) | provenance.of_study(
+        contest.study, contest.settings
+    )
     return {"methods": contest.table, "about": provenance.as_table(facts)}

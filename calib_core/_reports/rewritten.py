@@ -20,7 +20,10 @@ _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?(e[+-]?\d\d?)?")
 
 
 def rewritten(sheet: Sheet, keep: Bools, added: Mapping[str, Floats], kind: str) -> bytes:
-    cells = [*sheet.cells, *(pa.chunked_array([pa.array(v, from_pandas=True)]) for v in added.values())]
+    cells = [
+        *sheet.cells,
+        *(pa.chunked_array([pa.array(v, from_pandas=True)]) for v in added.values()),
+    ]
     if not keep.all():
         cells = [column.filter(pa.array(keep)) for column in cells]
     unique = [*sheet.columns, *added]
@@ -32,7 +35,12 @@ def rewritten(sheet: Sheet, keep: Bools, added: Mapping[str, Floats], kind: str)
         return to_json_lines(plain_data(pa.table(cells, names=unique).to_pylist()))
     header = [*sheet.header, *added] if any(sheet.header) else unique
     if kind == "xlsx":
-        frame = pd.DataFrame({i: pd.Series(map(_spreadsheet_value, as_text(c).to_pylist()), dtype=object) for i, c in enumerate(cells)})
+        frame = pd.DataFrame(
+            {
+                i: pd.Series(map(_spreadsheet_value, as_text(c).to_pylist()), dtype=object)
+                for i, c in enumerate(cells)
+            }
+        )
         return to_xlsx({"calibrated": frame.set_axis(header, axis=1)})
     frame = pd.DataFrame({i: as_text(column).to_pandas() for i, column in enumerate(cells)})
     if sheet.decimal == ",":

@@ -43,7 +43,8 @@ def _defused(text: "pd.Series[str]") -> "pd.Series[str]":
 
 def to_csv(table: pd.DataFrame, delimiter: str = ",") -> bytes:
     columns = [
-        _defused(column.astype("str")) if column.dtype.kind == "O" else column for _, column in table.items()
+        _defused(column.astype("str")) if column.dtype.kind == "O" else column
+        for _, column in table.items()
     ]
     header = _defused(pd.Series(table.columns, dtype="str")).tolist()
     safe = pd.DataFrame(dict(enumerate(columns)))
@@ -57,9 +58,20 @@ def to_xlsx(tables: Mapping[str, pd.DataFrame]) -> bytes:
     from openpyxl.utils import get_column_letter
 
     for table in tables.values():
-        longest = max((len(c) for _, column in table.items() if column.dtype.kind == "O" for c in column if isinstance(c, str)), default=0)
+        longest = max(
+            (
+                len(c)
+                for _, column in table.items()
+                if column.dtype.kind == "O"
+                for c in column
+                if isinstance(c, str)
+            ),
+            default=0,
+        )
         if len(table) > _XLSX_ROWS or longest > _XLSX_CELL_CHARACTERS:
-            raise InputError("The table has more rows, or a longer cell, than xlsx can hold. Save it as CSV.")
+            raise InputError(
+                "The table has more rows, or a longer cell, than xlsx can hold. Save it as CSV."
+            )
 
     def cell(sheet: Any, value: Any, *, bold: bool = False) -> Any:
         if not isinstance(value, str):
@@ -68,7 +80,10 @@ def to_xlsx(tables: Mapping[str, pd.DataFrame]) -> bytes:
             if not (isinstance(value, float) and math.isinf(value)):
                 return value
         # XML cannot hold control characters; _x0001_ is the spreadsheet's own spelling of them.
-        text = WriteOnlyCell(sheet, re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", lambda c: f"_x{ord(c[0]):04X}_", str(value)))
+        text = WriteOnlyCell(
+            sheet,
+            re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", lambda c: f"_x{ord(c[0]):04X}_", str(value)),
+        )
         text.data_type = "s"  # or a leading = would make a formula
         if bold:
             text.font = Font(bold=True)

@@ -6,7 +6,7 @@ from calib_core._analysis.calibrator import Recipe
 from calib_core._data.errors import InputError
 from calib_core._data.types import Floats
 
-_MOST_CLASSES = 100  # the expression grows with the square of this
+MOST_SQL_CLASSES = 100  # the expression grows with the square of this
 
 
 def _name(column: str) -> str:
@@ -38,7 +38,9 @@ def _interpolated(x: str, scores: Floats, values: Floats) -> str:
     knots = list(zip(scores.tolist(), values.tolist(), strict=True))
     cases = [f"WHEN {x} <= {_float(knots[0][0])} THEN {_float(knots[0][1])}"]
     for (x0, y0), (x1, y1) in pairwise(knots):
-        rise = f" + {_float(y1 - y0)} * ({x} - {_float(x0)}) / {_float(x1 - x0)}" if y1 != y0 else ""
+        rise = (
+            f" + {_float(y1 - y0)} * ({x} - {_float(x0)}) / {_float(x1 - x0)}" if y1 != y0 else ""
+        )
         cases.append(f"WHEN {x} < {_float(x1)} THEN {_float(y0)}{rise}")
     cases.append(f"WHEN {x} >= {_float(knots[-1][0])} THEN {_float(knots[-1][1])}")
     return "\n  ".join(["CASE", *cases]) + "\nEND"
@@ -47,9 +49,13 @@ def _interpolated(x: str, scores: Floats, values: Floats) -> str:
 def expression(recipe: Recipe) -> str:
     """One expression or, for a multiclass temperature, a SELECT list with one for each class."""
     fitted = recipe.map
-    if len(recipe.columns) > _MOST_CLASSES:
-        raise InputError(f"SQL is written for up to {_MOST_CLASSES} classes. Use the JSON calibrator.")
-    columns = [f"({_name(c)} / 100e0)" if recipe.scale == "percent" else _name(c) for c in recipe.columns]
+    if len(recipe.columns) > MOST_SQL_CLASSES:
+        raise InputError(
+            f"SQL is written for up to {MOST_SQL_CLASSES} classes. Use the JSON calibrator."
+        )
+    columns = [
+        f"({_name(c)} / 100e0)" if recipe.scale == "percent" else _name(c) for c in recipe.columns
+    ]
     if recipe.multiclass:
         return _all_classes(recipe, columns)
     x = columns[recipe.positive or 0]
@@ -76,7 +82,9 @@ def _all_classes(recipe: Recipe, columns: list[str]) -> str:
     fitted, values = recipe.map, columns
     if fitted.method != "none" or fitted.scale == "logit":
         if fitted.scale != "logit":
-            columns = [f"LN(CASE WHEN {c} = 0 THEN {_float(fitted.floor)} ELSE {c} END)" for c in columns]
+            columns = [
+                f"LN(CASE WHEN {c} = 0 THEN {_float(fitted.floor)} ELSE {c} END)" for c in columns
+            ]
         values = [_softmax(columns, i, *fitted.coefficients) for i in range(len(columns))]
     names = (_name(f"calibrated_{name}") for name in recipe.classes)
     return ",\n".join(f"{value} AS {name}" for value, name in zip(values, names, strict=True))

@@ -16,14 +16,18 @@ def as_text(document: Document) -> str:
     for section in document.sections:
         if section.title:
             lines += ["", section.title, "-" * len(section.title)]
-        blocks = [list(_block(kind, content)) for kind, content in section.blocks if kind != "charts"]
+        blocks = [
+            list(_block(kind, content)) for kind, content in section.blocks if kind != "charts"
+        ]
         for i, block in enumerate(blocks):
             lines += [""] * (i > 0 or not section.title) + block
     return "\n".join(lines)
 
 
 def _wrapped(text: str, indent: int = 0) -> list[str]:
-    return textwrap.wrap(text, _WIDTH, subsequent_indent=" " * indent, break_on_hyphens=False, break_long_words=False)
+    return textwrap.wrap(
+        text, _WIDTH, subsequent_indent=" " * indent, break_on_hyphens=False, break_long_words=False
+    )
 
 
 def _block(kind: str, content: Any) -> Iterator[str]:

@@ -9,31 +9,64 @@ class Term(NamedTuple):
 
 
 TERMS = {
-    "ece": Term("Calibration error (ECE)", "The average gap between predicted and observed rates, over the bins."),
-    "ece_noise_floor": Term("Noise floor", "The ECE that a perfectly calibrated model would show on this many rows."),
-    "debiased_ece": Term("Debiased ECE", "The root mean squared gap over the bins, with sampling noise taken out."),
+    "ece": Term(
+        "Calibration error (ECE)",
+        "The average gap between predicted and observed rates, over the bins.",
+    ),
+    "ece_noise_floor": Term(
+        "Noise floor", "The ECE that a perfectly calibrated model would show on this many rows."
+    ),
+    "debiased_ece": Term(
+        "Debiased ECE", "The root mean squared gap over the bins, with sampling noise taken out."
+    ),
     "smooth_ece": Term("Smooth ECE", "Calibration error with a smooth kernel in place of bins."),
     "mce": Term("Largest gap (MCE)", "The gap in the worst bin."),
     "brier": Term("Brier score", "The mean squared error of the probabilities. Lower is better."),
     "log_loss": Term("Log loss", "Like the Brier score, but harsher on confident mistakes."),
-    "auc": Term("Ranking (AUC)", "The chance that an event outscores a non-event. A coin gets 0.5."),
-    "observed_expected": Term("Observed / expected", "Events that happened over events promised. It should be 1."),
-    "calibration_p_value": Term("Calibration test, p", "Kuiper's test: how often a calibrated model would drift this far by chance."),
+    "auc": Term(
+        "Ranking (AUC)", "The chance that an event outscores a non-event. A coin gets 0.5."
+    ),
+    "observed_expected": Term(
+        "Observed / expected", "Events that happened over events promised. It should be 1."
+    ),
+    "calibration_p_value": Term(
+        "Calibration test, p",
+        "Kuiper's test: how often a calibrated model would drift this far by chance.",
+    ),
     "base_rate": Term("Base rate", "The share of all cases that are events."),
-    "multiclass_brier": Term("Brier score, all classes", "Squared error summed over the classes, from 0 to 2."),
-    "multiclass_log_loss": Term("Log loss, all classes", "Minus the mean log of the true class's probability."),
+    "multiclass_brier": Term(
+        "Brier score, all classes", "Squared error summed over the classes, from 0 to 2."
+    ),
+    "multiclass_log_loss": Term(
+        "Log loss, all classes", "Minus the mean log of the true class's probability."
+    ),
     "classwise_ece": Term("Classwise ECE", "The mean of each class's ECE against the rest."),
     "accuracy": Term("Accuracy", "How often the top class is the true one."),
-    "calibration_in_the_large": Term("Calibration-in-the-large", "The logit shift needed with the slope held at 1. It should be 0."),
-    "slope": Term("Calibration slope", "It should be 1. Under 1, the probabilities are too extreme."),
-    "joint_intercept": Term("Joint intercept", "The intercept fitted together with the slope. It should be 0."),
+    "calibration_in_the_large": Term(
+        "Calibration-in-the-large",
+        "The logit shift needed with the slope held at 1. It should be 0.",
+    ),
+    "slope": Term(
+        "Calibration slope", "It should be 1. Under 1, the probabilities are too extreme."
+    ),
+    "joint_intercept": Term(
+        "Joint intercept", "The intercept fitted together with the slope. It should be 0."
+    ),
     "ici": Term("ICI", "The mean distance from the smooth curve to the diagonal."),
     "e50": Term("E50", "The median of that distance."),
     "e90": Term("E90", "The 90th percentile of that distance."),
-    "spiegelhalter_z": Term("Spiegelhalter's z", "Whether the Brier score is what calibrated scores would give."),
-    "hosmer_lemeshow": Term("Hosmer-Lemeshow", "A chi-squared test of observed against expected events."),
-    "mcb": Term("Miscalibration (MCB)", "How much the score would improve if perfectly recalibrated."),
-    "dsc": Term("Discrimination (DSC)", "How much the ranking improves on always giving the base rate."),
+    "spiegelhalter_z": Term(
+        "Spiegelhalter's z", "Whether the Brier score is what calibrated scores would give."
+    ),
+    "hosmer_lemeshow": Term(
+        "Hosmer-Lemeshow", "A chi-squared test of observed against expected events."
+    ),
+    "mcb": Term(
+        "Miscalibration (MCB)", "How much the score would improve if perfectly recalibrated."
+    ),
+    "dsc": Term(
+        "Discrimination (DSC)", "How much the ranking improves on always giving the base rate."
+    ),
     "unc": Term("Uncertainty (UNC)", "The score of always giving the base rate."),
     "scores": Term("Scores", "The range of model scores."),
     "rows": Term("Rows", "The real rows behind the figures, whatever their weights."),
@@ -44,14 +77,31 @@ TERMS = {
     "support": Term("Support", "Counts rows only: very sparse under 5, sparse under 10."),
     "plateau": Term("Plateau", "A run of two or more rows that get the same calibrated value."),
     "value": Term("Value", "The calibrated probability that the step gives."),
-    "verdict": Term("Verdict", "Whether the step's value is right and its rows equally risky, within the tolerance."),
-    "hidden_gap": Term("Hidden gap", "The risk of the plateau's upper half minus that of its lower half."),
-    "within_auc": Term("AUC within", "How well the raw score ranks inside the plateau. Given for new rows only."),
-    "min_detectable": Term("Detectable", "The smallest error that these rows would probably reveal."),
-    "rows_needed": Term("Rows needed", "About how many new rows in this range a verdict would take."),
-    "tie_stability": Term("Ties that survive", "The share of ties that survive resampling. It never enters a verdict."),
-    "flag": Term("Finding", "Kuiper's test in the subgroup, corrected for the number of subgroups."),
-    "distinct_values": Term("Distinct values", "How many different probabilities the method gives these rows."),
+    "verdict": Term(
+        "Verdict",
+        "Whether the step's value is right and its rows equally risky, within the tolerance.",
+    ),
+    "hidden_gap": Term(
+        "Hidden gap", "The risk of the plateau's upper half minus that of its lower half."
+    ),
+    "within_auc": Term(
+        "AUC within", "How well the raw score ranks inside the plateau. Given for new rows only."
+    ),
+    "min_detectable": Term(
+        "Detectable", "The smallest error that these rows would probably reveal."
+    ),
+    "rows_needed": Term(
+        "Rows needed", "About how many new rows in this range a verdict would take."
+    ),
+    "tie_stability": Term(
+        "Ties that survive", "The share of ties that survive resampling. It never enters a verdict."
+    ),
+    "flag": Term(
+        "Finding", "Kuiper's test in the subgroup, corrected for the number of subgroups."
+    ),
+    "distinct_values": Term(
+        "Distinct values", "How many different probabilities the method gives these rows."
+    ),
     "sensitivity": Term("Events caught", "The share of all events that are acted on."),
     "specificity": Term("Others spared", "The share of all non-events that are not acted on."),
     "share": Term("Acted on", "The share of cases at or above the cutoff."),

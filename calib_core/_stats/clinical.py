@@ -56,7 +56,9 @@ def hosmer_lemeshow(sample: Sample) -> tuple[Estimate, int, float]:
 
 def _wald(value: float, variance: float, null: float) -> Estimate:
     error = float(np.sqrt(variance))
-    return Estimate(value, value - Z95 * error, value + Z95 * error, two_sided_p((value - null) / error))
+    return Estimate(
+        value, value - Z95 * error, value + Z95 * error, two_sided_p((value - null) / error)
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +97,9 @@ class LogitFits:
         if (fit := fit_logistic(terms, table)) is None:
             return Estimate(), Estimate()
         variances = np.diag(fit.covariance(terms, table))
-        return _wald(fit.coefficients[0], variances[0], 0.0), _wald(fit.coefficients[1], variances[1], 1.0)
+        return _wald(fit.coefficients[0], variances[0], 0.0), _wald(
+            fit.coefficients[1], variances[1], 1.0
+        )
 
     @lazy
     def curve(self) -> "SmoothCurve | None":
@@ -103,7 +107,9 @@ class LogitFits:
             return None
         rarer = min(table.n_events, table.n_rows - table.n_events)
         logits = special.logit(table.scores)
-        ranks = np.array(_KNOT_QUANTILES[4 if rarer >= _EVENTS_FOR_FOUR_KNOTS else 3]) * table.n_rows
+        ranks = (
+            np.array(_KNOT_QUANTILES[4 if rarer >= _EVENTS_FOR_FOUR_KNOTS else 3]) * table.n_rows
+        )
         knots = np.unique(logits[np.searchsorted(table.cumulative_rows, ranks)])
         terms = spline_terms(logits, knots)
         fit = fit_logistic(terms, table)
@@ -140,7 +146,9 @@ class SmoothCurve:
         terms = spline_terms(special.logit(scores), self.knots)
         centre = self.fit.coefficients @ terms
         margin = Z95 * np.sqrt(np.einsum("in,ij,jn->n", terms, self.covariance, terms))
-        return special.expit(centre), Band(scores, special.expit(centre - margin), special.expit(centre + margin))
+        return special.expit(centre), Band(
+            scores, special.expit(centre - margin), special.expit(centre + margin)
+        )
 
     def errors(self, resamples: int, seed: int) -> list[Estimate]:
         """ICI, E50 and E90: the mean, median and 90th percentile of |curve − score|."""
@@ -153,7 +161,9 @@ class SmoothCurve:
         cells = table.pooled(coarse_starts(table, _CURVE_CELLS))
         terms, centre = spline_terms(special.logit(cells.scores), self.knots), self.fit.coefficients
         rng = np.random.default_rng(seed)
-        draws = rng.multivariate_normal(centre, self.covariance, min(resamples, 400), check_valid="ignore")
+        draws = rng.multivariate_normal(
+            centre, self.covariance, min(resamples, 400), check_valid="ignore"
+        )
         noise = np.abs(special.expit(draws @ terms) - special.expit(centre @ terms))
         margins = np.quantile(_summaries(noise, cells.mass), 0.975, axis=0)
         return [

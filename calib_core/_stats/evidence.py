@@ -74,7 +74,7 @@ class Evidence:
         variance = ratio(tally.variance(tally.rate) * tally.trials, np.maximum(tally.trials - 1, 0))
         return np.nan_to_num(6 * np.sqrt(variance * self.rank_variance))
 
-    def _ranking_p(self, beyond: Floats | float) -> Floats:
+    def ranking_p(self, beyond: Floats | float) -> Floats:
         z = ratio(self.hidden_gap - beyond, self._null_error)
         return np.where(np.isnan(z), 1.0, special.ndtr(-z))
 
@@ -87,7 +87,7 @@ class Evidence:
 
     def adjusted_p(self, beyond: Floats | float = 0.0) -> tuple[Floats, Floats]:
         """Holm-adjusted p-values of the ranking and value tests, against an effect of `beyond`."""
-        ranking, value = np.split(holm(np.append(self._ranking_p(beyond), self._value_p(beyond))), 2)
+        ranking, value = np.split(holm(np.append(self.ranking_p(beyond), self._value_p(beyond))), 2)
         return ranking, value
 
     @lazy

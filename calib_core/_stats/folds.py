@@ -36,7 +36,9 @@ def deal(outcomes: Outcomes, strata: Ints, n_folds: int, seed: int) -> Folds:
         total = int(left.sum())
         for step in range(n_folds):
             if total < _HYPERGEOMETRIC_LIMIT:
-                drawn = rng.multivariate_hypergeometric(left, -(-int(left.sum()) // (n_folds - step)))
+                drawn = rng.multivariate_hypergeometric(
+                    left, -(-int(left.sum()) // (n_folds - step))
+                )
             else:
                 drawn = rng.binomial(left, 1 / (n_folds - step))
             dealt[(turn + step) % n_folds, members] = drawn

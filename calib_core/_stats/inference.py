@@ -23,7 +23,9 @@ def clopper_pearson(hits: Floats, misses: Floats, tail: Floats | float) -> tuple
 
 def binomial_tails(hits: Floats, misses: Floats, p: Floats) -> tuple[Floats, Floats]:
     """The chance of as few hits or fewer, and of as many or more."""
-    fewer = np.where(misses > 0, special.betaincc(hits + 1, np.where(misses > 0, misses, 1), p), 1.0)
+    fewer = np.where(
+        misses > 0, special.betaincc(hits + 1, np.where(misses > 0, misses, 1), p), 1.0
+    )
     more = np.where(hits > 0, special.betainc(np.where(hits > 0, hits, 1), misses + 1, p), 1.0)
     return fewer, more
 

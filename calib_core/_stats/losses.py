@@ -45,7 +45,9 @@ def table_loss(loss: Loss, table: ScoreTable) -> float:
 def loss_interval(loss: Loss, table: ScoreTable, mean: float) -> tuple[float, float]:
     """A 95% interval from the sandwich variance, on the log scale because losses are skewed."""
     sums = table.weights
-    squares = (sums.event_squared, sums.other_squared) if sums else (table.event_mass, table.other_mass)
+    squares = (
+        (sums.event_squared, sums.other_squared) if sums else (table.event_mass, table.other_mass)
+    )
     variance = 0.0
     for event, mass in zip((True, False), squares, strict=True):
         deviations = loss(table.scores, event)
@@ -76,4 +78,6 @@ def corp(loss: Loss, isotonic: Steps) -> Corp:
 
 def summed_squares(probabilities: Floats, true_probability: Floats) -> Floats:
     """Each row's squared error summed over the classes, from 0 to 2."""
-    return np.asarray(np.einsum("ij,ij->i", probabilities, probabilities) - 2 * true_probability + 1)
+    return np.asarray(
+        np.einsum("ij,ij->i", probabilities, probabilities) - 2 * true_probability + 1
+    )

@@ -23,7 +23,9 @@ class Measured:
         return float(influence**2 @ self.outcomes.squared_mass / self.outcomes.mass.sum() ** 2)
 
 
-def difference(first: Measured, second: Measured, *, paired: bool = True) -> tuple[float, float, float]:
+def difference(
+    first: Measured, second: Measured, *, paired: bool = True
+) -> tuple[float, float, float]:
     """first − second, and its 95% interval."""
     if first.influence is None or second.influence is None:
         return np.nan, np.nan, np.nan
@@ -72,6 +74,8 @@ def measure_auc(scores: Floats, outcomes: Outcomes, fold_starts: Ints | None = N
     return Measured(total / float(outcomes.mass.sum()), outcomes, influence)
 
 
-def difference_columns(name: str, first: Measured, second: Measured, *, paired: bool = True) -> dict[str, float]:
+def difference_columns(
+    name: str, first: Measured, second: Measured, *, paired: bool = True
+) -> dict[str, float]:
     keys = (f"{name}_change", f"{name}_change_lower", f"{name}_change_upper")
     return dict(zip(keys, difference(first, second, paired=paired), strict=True))

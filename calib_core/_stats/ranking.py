@@ -50,7 +50,9 @@ def newcombe_interval(estimate: Floats, hits: Floats, misses: Floats) -> tuple[F
         for _ in range(40):
             theta = (inside + outside) / 2
             shape = (1 - theta) / (2 - theta) + theta / (1 + theta)
-            accepted = (estimate - theta) ** 2 <= scale * theta * (1 - theta) * (1 + half_size * shape)
+            accepted = (estimate - theta) ** 2 <= scale * theta * (1 - theta) * (
+                1 + half_size * shape
+            )
             inside, outside = np.where(accepted, theta, inside), np.where(accepted, outside, theta)
         return inside
 

@@ -52,9 +52,15 @@ class Map:
         if self.method == "none":
             return to_probabilities(x, self.scale)
         if self.method == "temperature":
-            return to_probabilities(logits(x, self.scale, self.floor) / self.coefficients[0], "logit")
+            return to_probabilities(
+                logits(x, self.scale, self.floor) / self.coefficients[0], "logit"
+            )
         intercept, *slopes = self.coefficients
-        terms = _log_terms(x, self.scale, self.floor) if self.method == "beta" else [logits(x, self.scale, self.floor)]
+        terms = (
+            _log_terms(x, self.scale, self.floor)
+            if self.method == "beta"
+            else [logits(x, self.scale, self.floor)]
+        )
         return special.expit(intercept + np.array(slopes) @ np.array(terms))
 
 
@@ -81,7 +87,9 @@ def _log_terms(x: Floats, scale: str, floor: float) -> list[Floats]:
     return [np.log(p), -np.log1p(-p)]
 
 
-def fit(method: str, table: ScoreTable, scale: str, options: StepOptions, like: Map | None = None) -> Map:
+def fit(
+    method: str, table: ScoreTable, scale: str, options: StepOptions, like: Map | None = None
+) -> Map:
     """`like` is a fit to similar rows: starting from it saves steps, and the optimum is the same."""
     if method == "none":
         return Map(method, scale)
@@ -125,7 +133,9 @@ def _fit_beta(log_terms: list[Floats], table: ScoreTable, start: Floats | None) 
         free.remove(1 + int(coefficients[1:].argmin()))
 
 
-def fit_multiclass_temperature(scores: Floats, scale: str, true_class: Ints, mass: Floats, like: Map | None = None) -> Map:
+def fit_multiclass_temperature(
+    scores: Floats, scale: str, true_class: Ints, mass: Floats, like: Map | None = None
+) -> Map:
     floor = 0.0 if scale == "logit" else floor_for(scores)
     z = logits(scores, scale, floor)
     z = z - z[np.arange(len(z)), true_class][:, None]  # each class's lead over the true one

@@ -44,7 +44,9 @@ class Refits:
         starts = _cell_starts(steps)
         cells, rng = steps.table.pooled(starts), np.random.default_rng(seed)
         masses = (cells.event_mass, cells.other_mass)
-        squares = (cells.weights.event_squared, cells.weights.other_squared) if cells.weights else masses
+        squares = (
+            (cells.weights.event_squared, cells.weights.other_squared) if cells.weights else masses
+        )
         rising = bool(steps.values[-1] >= steps.values[0])
         fits = []
         for _ in tracked(n_refits, "Refitting the steps"):
@@ -68,10 +70,14 @@ class Refits:
     def flipped_shares(self, threshold: float) -> Floats:
         """For each refit, the share of cases whose decision differs from the steps' own."""
         table = self.steps.table
-        acted = np.add.reduceat(table.mass * (self.steps.cell_values >= threshold), self.cell_starts)
+        acted = np.add.reduceat(
+            table.mass * (self.steps.cell_values >= threshold), self.cell_starts
+        )
         passed = np.maximum(self.cells.mass - acted, 0)
         flipped = [
-            np.where(values >= threshold, np.add.reduceat(passed, starts), np.add.reduceat(acted, starts)).sum()
+            np.where(
+                values >= threshold, np.add.reduceat(passed, starts), np.add.reduceat(acted, starts)
+            ).sum()
             for starts, values in self.fits
         ]
         return np.array(flipped) / table.total_mass

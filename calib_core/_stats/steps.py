@@ -17,7 +17,9 @@ def equal_runs(values: Floats) -> Ints:
     return run_starts(differ(values[1:], values[:-1]))
 
 
-def pool_violators(event_mass: Floats, mass: Floats, increasing: bool = True) -> tuple[Ints, Floats]:
+def pool_violators(
+    event_mass: Floats, mass: Floats, increasing: bool = True
+) -> tuple[Ints, Floats]:
     """The isotonic fit, as each block's first cell and its value."""
     fit = isotonic_regression(event_mass / mass, weights=mass, increasing=increasing)
     starts = fit.blocks[:-1].astype(np.int64)

@@ -77,7 +77,10 @@ class Tally:
         a, b = self.typical_scales
         if not self.weights:
             return a, b
-        own_a, own_b = ratio(self.weights[2], self.weights[0]), ratio(self.weights[3], self.weights[1])
+        own_a, own_b = (
+            ratio(self.weights[2], self.weights[0]),
+            ratio(self.weights[3], self.weights[1]),
+        )
         return np.fmax(a, own_a), np.fmax(b, own_b)
 
     @lazy
@@ -173,7 +176,9 @@ class Sample:
         table, sums = self.table, self.table.weights
         assert sums is not None
         starts = quantile_starts(table, 64)
-        event, other, event_squared, other_squared = (np.add.reduceat(a, starts) for a in sums.arrays())
+        event, other, event_squared, other_squared = (
+            np.add.reduceat(a, starts) for a in sums.arrays()
+        )
         events, rows = np.add.reduceat(table.events, starts), np.add.reduceat(table.rows, starts)
         rarer = np.minimum(events, rows - events)
         if not rarer.any():

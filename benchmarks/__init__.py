@@ -1,0 +1,1 @@
+"""Measures error rates by simulation, and speed beside peers. Run `python -m benchmarks`."""

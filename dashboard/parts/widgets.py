@@ -1,0 +1,99 @@
+"""Charts, tables, tiles and progress, drawn the same way on every page."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from calib_core import Finding, InputError
+from calib_core._api import for_dashboard as shared
+from calib_core._api.for_dashboard import display
+
+MOST_ROWS = 500
+
+_TINTS = {"very-sparse": shared.VERY_SPARSE, "sparse": shared.SPARSE, "failed": shared.FAILED}
+_ICONS = {
+    "critical": ":material/error:",
+    "warning": ":material/warning:",
+    "info": ":material/info:",
+}
+_ROWS_IN_VIEW = 11
+
+
+@contextmanager
+def working() -> Iterator[None]:
+    """Shows progress while anything inside resamples, and a reason if it cannot be done."""
+    slot = st.empty()
+
+    def show(share: float, task: str) -> None:
+        slot.progress(share, task)
+
+    try:
+        with shared.watching(show):
+            yield
+    except InputError as error:
+        st.info(error.problem, icon=_ICONS["info"])
+    slot.empty()
+
+
+def answer(sentence: str) -> None:
+    st.markdown("#### " + sentence.replace("p < ", "p\u00a0<\u00a0"), anchors=False)
+
+
+def tiles(shown: Sequence[display.Tile]) -> None:
+    with st.container(horizontal=True):
+        for tile in shown:
+            with st.container(border=True, gap=None, height="stretch"):
+                st.metric(tile.label, tile.value, help=tile.help)
+                if tile.detail:
+                    st.caption(tile.detail)
+
+
+def chart(draw: Callable[..., Any], name: str, key: str = "", **options: Any) -> None:
+    with working():
+        figure, kind = draw(name, **options), st.session_state.get("image_format", "PNG").lower()
+        image = {"format": kind, "filename": f"calib-{name}", "scale": 3 if kind == "png" else 1}
+        config = shared.CHART_CONFIG | {"toImageButtonOptions": image}
+        st.plotly_chart(
+            figure, config=config, key=key or f"chart {name}", alt=figure.layout.title.text
+        )
+
+
+def _highlight(cell: Any) -> str:
+    kind = shared.HIGHLIGHTS.get(cell[:1])
+    return f"background-color: {shared.tint(_TINTS[kind], 0.3)}" if kind else ""
+
+
+def table(shown: pd.DataFrame, total: int = 0, **options: Any) -> None:
+    marked = [name for name in ("Support", "Verdict", "Finding") if name in shown]
+    st.dataframe(
+        shown.style.map(_highlight, subset=marked) if marked else shown,
+        hide_index=True,
+        height="content" if len(shown) <= _ROWS_IN_VIEW else 35 * _ROWS_IN_VIEW + 20,
+        column_config={name: st.column_config.Column(help=shared.HELP.get(name)) for name in shown},
+        **options,
+    )
+    if total > len(shown):
+        st.caption(
+            f"Shown: {len(shown):,} of {total:,}, flagged ones first. The exports hold them all."
+        )
+
+
+def findings(found: Sequence[Finding], codes: Collection[str], severities: Collection[str]) -> None:
+    """One box for each severity, however many findings there are."""
+    for severity, box in (("critical", st.error), ("warning", st.warning), ("info", st.info)):
+        messages = [
+            f.message for f in found if f.severity == severity in severities and f.code in codes
+        ]
+        if messages:
+            box(bullets(messages), icon=_ICONS[severity])
+
+
+def bullets(sentences: Sequence[str]) -> str:
+    return (
+        sentences[0]
+        if len(sentences) == 1
+        else "\n".join(f"- {sentence}" for sentence in sentences)
+    )

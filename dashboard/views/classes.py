@@ -1,0 +1,29 @@
+"""Which class is calibrated worst?"""
+
+import streamlit as st
+
+from calib_core._api.for_dashboard import class_answer, display, quote
+from parts import exports, sources, widgets
+
+
+@st.fragment
+def page() -> None:
+    result = sources.audit()
+    with widgets.working():
+        classes = result.classes
+    if classes is None:
+        st.info("This page needs a score column for each class. Choose them under More columns.")
+        return
+    worst = classes.iloc[0]
+    widgets.answer(class_answer(classes))
+    widgets.tiles(display.class_tiles(result.metrics))
+    with st.container(horizontal=True, horizontal_alignment="distribute"):
+        if st.button(f"Look at {quote(worst['class'])} against the rest", icon=":material/target:"):
+            sources.current().choose(positive=worst["class"])
+            st.switch_page("views/calibration.py")
+        exports.report(result, "report", ["classes"])
+    widgets.chart(result.figure, "classes")
+    widgets.table(display.classes(classes))
+
+
+page()

@@ -1,0 +1,132 @@
+"""What should be done about it?"""
+
+from functools import partial
+
+import streamlit as st
+
+from calib_core import Recalibration
+from calib_core._api import for_dashboard as shared
+from calib_core._api.for_dashboard import display
+from parts import exports, sources, widgets
+
+_SAME_KIND = ("parquet", "xlsx", "jsonl", "tsv")
+
+
+def compared() -> Recalibration:
+    options = {
+        "min_support": st.session_state.get("min_support", 1),
+        "avoid_certainty": st.session_state.get("avoid_certainty", False),
+    }
+    return sources.current().keep(
+        "recalibration",
+        (options, sources.binning()),
+        lambda: sources.audit().recalibrate(**options),
+    )
+
+
+def controls(result: Recalibration) -> Recalibration:
+    table = result.methods
+    fitted = table["method"][table["distinct_values"].notna()].tolist()
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        method = st.selectbox(
+            "Method",
+            fitted,
+            fitted.index(result.recommended),
+            width=290,
+            format_func=lambda name: (
+                shared.METHOD_NAMES[name] + " (recommended)" * (name == result.recommended)
+            ),
+            key=f"method {sources.current().key} {fitted} {result.recommended}",
+            persist_state="session",
+            help="Temperature, Platt and beta are smooth formulas. Isotonic makes steps; centered isotonic joins their centres.",
+        )
+        if "isotonic" in fitted:
+            with st.popover("Isotonic options"):
+                st.number_input(
+                    "Fewest rows in a step",
+                    1,
+                    10**9,
+                    1,
+                    10,
+                    key="min_support",
+                    persist_state="session",
+                    help="Thinner steps merge into a neighbour. At 10, no plateau is sparse.",
+                )
+                st.toggle(
+                    "Keep outputs off 0 and 1",
+                    key="avoid_certainty",
+                    persist_state="session",
+                    help="The end steps get half an event and half a non-event added.",
+                )
+    return result.choose(method)
+
+
+def downloads(result: Recalibration, multiclass: bool) -> None:
+    source, calibrator = sources.current(), result.calibrator
+    kind = next((kind for kind in _SAME_KIND if source.name.lower().endswith(kind)), "csv")
+    facts = sources.audit().input
+    apply = partial(
+        shared.apply_to_file,
+        calibrator,
+        source.content,
+        kind,
+        sheet=facts["sheet"],
+        drop_invalid=True,
+    )
+    with st.container(horizontal=True):
+        exports.download(
+            "Recalibrated file",
+            lambda: apply().data,
+            f"recalibrated.{kind}",
+            primary=True,
+            help="Every original row and column, plus the calibrated probability.",
+        )
+        with st.popover("Calibrator", icon=":material/download:"):
+            exports.download(
+                "JSON, for calib apply", partial(calibrator.to_bytes, "json"), "calibrator.json"
+            )
+            if not multiclass:
+                exports.download(
+                    "Step table", partial(calibrator.to_bytes, "csv"), "calibrator.csv"
+                )
+            if len(facts["class_scores"]) <= shared.MOST_SQL_CLASSES:
+                exports.download(
+                    "SQL expression", partial(calibrator.to_bytes, "sql"), "calibrator.sql"
+                )
+        exports.report(result, "recalibration", ["methods"], primary=False)
+
+
+@st.fragment
+def page() -> None:
+    with widgets.working():
+        best, heading = compared(), st.container()
+        result = controls(best)
+        with heading:
+            widgets.answer(result.answer)
+        fitted = result.calibrator.to_dict()
+        multiclass = len(fitted["input"]["columns"]) > 1 and fitted["input"]["positive"] is None
+        downloads(result, multiclass)
+        left, right = st.columns(2)
+        with left:
+            widgets.chart(result.figure, "reliability", "chart before and after")
+        with right:
+            if not multiclass:
+                widgets.chart(result.figure, "map")
+            st.caption(
+                " · ".join(
+                    f"{name}: **{value}**" for name, value in shared.parameters(fitted).items()
+                )
+            )
+        widgets.table(display.methods(result.methods))
+        st.caption(
+            " ".join(
+                ["Every figure comes from rows that the method was not fitted on.", *result.notes]
+            )
+        )
+        caption, changes = display.method_changes(result.methods)
+        with st.expander("How sure are the differences?"):
+            st.caption(caption)
+            widgets.table(changes)
+
+
+page()

@@ -1,0 +1,108 @@
+"""Starts the dashboard and drives it in Chromium. Shared by tests, benchmarks and screenshots."""
+
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+CHROMIUM = next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
+PATIENCE_MS = 60_000
+CALIB = [sys.executable, "-m", "calib_core", "serve", "--no-browser", "--port={port}"]
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@contextmanager
+def serving(command=CALIB, **popen):
+    """Yields the server's address and its process."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    process = subprocess.Popen(
+        [word.format(port=port) for word in command], stdout=subprocess.DEVNULL, **popen
+    )
+    try:
+        for _ in range(600):
+            with socket.socket() as client:
+                if client.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            if process.poll() is not None:
+                raise RuntimeError("The server stopped before it listened.")
+            time.sleep(0.1)
+        yield f"http://127.0.0.1:{port}", process
+    finally:
+        process.kill()
+        process.wait()
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        yield browser
+        browser.close()
+
+
+def visit(browser, address, width=1400, height=1000, **context):
+    page = browser.new_context(viewport={"width": width, "height": height}, **context).new_page()
+    page.set_default_timeout(PATIENCE_MS)
+    page.goto(address)
+    page.locator(".js-plotly-plot").first.wait_for()
+    settle(page)
+    return page
+
+
+def settle(page):
+    """Wait until the script has stopped running, and stays stopped."""
+    for _ in range(2):
+        page.wait_for_timeout(250)
+        page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]').wait_for()
+
+
+def upload(page, path):
+    page.get_by_test_id("stSidebar").locator("input[type=file]").set_input_files(path)
+    expect(page.get_by_test_id("stMain")).to_contain_text(Path(path).name)
+    settle(page)
+
+
+def choose(page, label, option, where="stMain"):
+    box = page.get_by_test_id(where).get_by_test_id("stSelectbox").filter(has_text=label).first
+    box.get_by_role("combobox").click()
+    box.get_by_role("combobox").fill(option)
+    page.get_by_role("option", name=option, exact=True).click()
+    settle(page)
+
+
+def open_page(page, title):
+    page.get_by_test_id("stTopNavLink").filter(has_text=title).last.click()
+    settle(page)
+
+
+def slider(page, label):
+    return page.get_by_test_id("stSlider").filter(has_text=label).get_by_role("slider")
+
+
+def nudge(page, label, steps=1):
+    for _ in range(steps):
+        slider(page, label).press("ArrowRight")
+        settle(page)
+
+
+def download(page, label, folder):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=label).locator("visible=true").first.click()
+    path = folder / started.value.suggested_filename
+    started.value.save_as(path)
+    return path
