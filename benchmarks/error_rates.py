@@ -23,7 +23,7 @@ def run_study(study, design, files=FILES):
         ]
 
 
-def claims():
+def claims(folder):
     with ProcessPoolExecutor() as pool:
         for found in pool.map(run_study, *zip(*product(STUDIES, DESIGNS), strict=True)):
             yield from found

@@ -140,7 +140,7 @@ def intervals(rng, design, files):
             values = _population_values(shape(everyone), truth(everyone), *line)
             for _ in range(files):
                 file = simulate(rng, truth, n, design)
-                result = file.audit(shape(file.scores), resamples=100)
+                result = file.audit(shape(file.scores))
                 metrics, evidence = result.metrics, result.evidence
                 for key, value in values.items():
                     ends = [

@@ -1,4 +1,4 @@
-"""Error rates of the plateau verdicts. Each study yields claims, for a design and a number of files."""
+"""Error rates of the plateau verdicts. Each study yields claims for one design."""
 
 import numpy as np
 
@@ -118,17 +118,16 @@ def reuse(rng, design, files):
 
 
 def tie_stability(rng, design, files):
-    names = [list(TRUTHS)[i % 4] for i in range(max(files // 50, 4))]
-    shares = [simulate(rng, TRUTHS[name], 2_000, design).audit().tie_stability for name in names]
-    # The range is for distinct scores: a tied score cannot be split, which raises the share.
-    high = np.inf if design == "tied" else 0.92
-    yield Claim(
-        "Median share of ties that survive resampling",
-        float(np.median(np.concatenate(shares))),
-        0.78,
-        high,
-        0.01,
-    )
+    # A tied score cannot be split, so heavy ties lift the share above the usual range.
+    ties = {", 2 rows a score": (3, 0.92), ", 20 rows a score": (2, np.inf)}
+    for label, (decimals, high) in (ties if design == "tied" else {"": (15, 0.92)}).items():
+        shares = []
+        for i in range(max(files // 25, 4)):
+            truth = list(TRUTHS.values())[i % 4]
+            file = simulate(rng, truth, 2_000, "distinct" if design == "tied" else design)
+            shares.append(file.audit(file.scores.round(decimals)).tie_stability)
+        median = float(np.median(np.concatenate(shares)))
+        yield Claim(f"Median share of ties that survive{label}", median, 0.78, high, 0.01)
 
 
 STUDIES = (false_support, support, alarms, coverage, power, reuse, tie_stability)

@@ -1,5 +1,6 @@
 """Starts the dashboard and drives it in Chromium. Shared by tests, benchmarks and screenshots."""
 
+import os
 import shutil
 import socket
 import subprocess
@@ -23,6 +24,10 @@ PATIENCE_MS = 60_000
 CALIB = [sys.executable, "-m", "calib_core", "serve", "--no-browser", "--port={port}"]
 
 expect.set_options(timeout=PATIENCE_MS)
+
+
+def environment(**variables):
+    return os.environ | variables
 
 
 @contextmanager

@@ -36,7 +36,7 @@ class _Stretch:
     @classmethod
     def of(cls, bins: Bins, which: int) -> "_Stretch":
         table = bins.sample.table
-        first, last = np.append(bins.starts, len(table))[which : which + 2]
+        first, last = [*bins.starts.tolist(), len(table)][which : which + 2]
         share = bins.tally.mass[which] / table.total_mass
         return cls(
             table.scores[first],
@@ -82,12 +82,14 @@ def answer(study: Study, tolerance: float) -> Answer:
         ranks = "" if math.isnan(area) else f"they rank cases with an AUC of {area:.4f}, but "
         return Answer(
             None,
-            f"These are raw scores: {ranks}calibration error is not defined until they are recalibrated into probabilities.",
+            f"These are raw scores: {ranks}calibration error is not defined until they are "
+            "recalibrated into probabilities.",
         )
     if study.reused:
         return Answer(
             None,
-            "These probabilities appear to have been fitted on these same rows, so they match by construction: judge them on new rows.",
+            "These probabilities appear to have been fitted on these same rows, so they match by "
+            "construction: judge them on new rows.",
         )
     (p,) = study.once(metrics.calibration_p)
     if p <= ALPHA:
@@ -96,23 +98,27 @@ def answer(study: Study, tolerance: float) -> Answer:
     if local:
         return Answer(
             "miscalibrated",
-            f"{_describe(study, local)}, which is beyond chance and large enough to matter, though the test over all scores does not detect it.",
+            f"{_describe(study, local)}, which is beyond chance and large enough to matter, "
+            "though the test over all scores does not detect it.",
         )
     bound = max(bins.ece_interval[1] for bins in study.once(_fixed_bins))
     rows = counted(study.judged.table.n_rows, "row")
     if math.isnan(p):
         return Answer(
             None,
-            f"Calibration cannot be tested here; on {rows} the average error could be as large as {points(bound)}.",
+            f"Calibration cannot be tested here; on {rows} the average error could be as large as "
+            f"{points(bound)}.",
         )
     if bound <= _margin(study, study.judged.table.base_rate, tolerance):
         return Answer(
             None,
-            f"The probabilities match the outcomes: chance explains the gaps ({p_value(p)}), and {rows} show the average error to be under {points(bound)}.",
+            f"The probabilities match the outcomes: chance explains the gaps ({p_value(p)}), and "
+            f"{rows} show the average error to be under {points(bound)}.",
         )
     return Answer(
         None,
-        f"No evidence of miscalibration ({p_value(p)}), but {rows} cannot rule it out: the average error could be as large as {points(bound)}.",
+        f"No evidence of miscalibration ({p_value(p)}), but {rows} cannot rule it out: the "
+        f"average error could be as large as {points(bound)}.",
     )
 
 
@@ -121,12 +127,16 @@ def _detected(study: Study, tolerance: float, p: float) -> Answer:
     assert stretch is not None
     margin = float(_margin(study, stretch.predicted, tolerance))
     if abs(stretch.observed - stretch.predicted) <= margin:
-        small = f"{_describe(study, stretch)}, which is detectable ({p_value(p)}) but under the {points(margin)} that would matter."
+        small = (
+            f"{_describe(study, stretch)}, which is detectable ({p_value(p)}) but under the "
+            f"{points(margin)} that would matter."
+        )
         if (stretch := _clearly_off(study, tolerance)) is None:
             return Answer("slightly_miscalibrated", small)
     return Answer(
         "miscalibrated",
-        f"{_describe(study, stretch)}, which is beyond chance ({p_value(p)}) and large enough to matter.",
+        f"{_describe(study, stretch)}, which is beyond chance ({p_value(p)}) and large enough to "
+        "matter.",
     )
 
 

@@ -77,11 +77,13 @@ class Rivalry:
             if max(own.values()) > used:
                 sizes = ", ".join(f"{quote(name)} {n:,}" for name, n in own.items())
                 notes.append(
-                    f"Only the {counted(used, 'row')} that every model scored are compared. Rows scored: {sizes}."
+                    f"Only the {counted(used, 'row')} that every model scored are compared. Rows "
+                    f"scored: {sizes}."
                 )
         else:
             notes.append(
-                "The comparison is unpaired: the rows are not known to be the same, so a difference may come from the rows rather than the models."
+                "The comparison is unpaired: the rows are not known to be the same, so a "
+                "difference may come from the rows rather than the models."
             )
             if len({data.input["view"] for data in models.values()}) > 1:
                 notes.append(
@@ -97,7 +99,8 @@ class Rivalry:
             analyses[name] = Analysis(study, settings)
             if left := data.input["rows_missing"] + data.input["rows_invalid"]:
                 notes.append(
-                    f"Left out of {quote(name)}: {counted(left, 'row')}, {data.input['rows_invalid']:,} of them invalid."
+                    f"Left out of {quote(name)}: {counted(left, 'row')}, "
+                    f"{data.input['rows_invalid']:,} of them invalid."
                 )
         return cls(analyses, is_paired, notes, settings)
 
@@ -150,7 +153,10 @@ class Rivalry:
             if which.any()
         ]
         how = "on the same rows" if self.paired else "on different rows (unpaired)"
-        return f"{quote(best['model'])} has the best Brier score, {significant(best['brier'])}, {how}: {', and '.join(clauses)}."
+        return (
+            f"{quote(best['model'])} has the best Brier score, {significant(best['brier'])}, "
+            f"{how}: {', and '.join(clauses)}."
+        )
 
 
 def _measure(analysis: Analysis) -> dict[str, Measured]:

@@ -76,7 +76,8 @@ def model_findings(
             "rows_left_out",
             (
                 f"Left out: {n_left:,} of {counted(source['rows_read'], 'row')} "
-                f"({source['rows_missing']:,} with a missing value, {source['rows_invalid']:,} invalid)."
+                f"({source['rows_missing']:,} with a missing value, {source['rows_invalid']:,} "
+                "invalid)."
             ),
         )
     if not study.rows.labelled:
@@ -101,7 +102,8 @@ def model_findings(
             "reused_rows",
             (
                 "The calibrated values follow these rows' outcomes too closely for new data: they "
-                "appear to have been fitted here. Judge the calibrator on rows that it has not seen."
+                "appear to have been fitted here. Judge the calibrator on rows that it has not "
+                "seen."
             ),
         )
     if bins is not None:
@@ -182,7 +184,8 @@ def plateau_findings(study: Study, table: pd.DataFrame) -> Found:
         rules |= {
             "hides_ranking": (
                 table["verdict"] == "hides_ranking",
-                "The raw score still separates cases within {}. A smooth calibrator would keep that ranking.",
+                "The raw score still separates cases within {}. A smooth calibrator would keep "
+                "that ranking.",
             ),
             "off_target": (
                 table["verdict"] == "off_target",
@@ -209,9 +212,12 @@ def _limited_data(table: pd.DataFrame) -> Found:
         yield (
             "limited_data",
             (
-                f"Too few rows to confirm or refute {len(limited):,} of {counted(len(table), 'plateau')}: "
-                f"the typical one has {limited['n_observations'].median():,.0f} and would need about "
-                f"{limited['rows_needed'].median():,.0f}. Use fewer, wider steps or a smooth calibrator, "
+                f"Too few rows to confirm or refute {len(limited):,} of "
+                f"{counted(len(table), 'plateau')}: "
+                f"the typical one has {limited['n_observations'].median():,.0f} and would need "
+                "about "
+                f"{limited['rows_needed'].median():,.0f}. Use fewer, wider steps or a smooth "
+                "calibrator, "
                 "or collect more rows."
             ),
         )
@@ -236,7 +242,8 @@ def _shape_findings(study: Study) -> Found:
                 "certain_output",
                 (
                     f"The steps give exactly {value} to {counted(rows, 'row')}{seen}. That claims "
-                    "certainty, which no sample can show; recalibrate with outputs kept off 0 and 1."
+                    "certainty, which no sample can show; recalibrate with outputs kept off 0 "
+                    "and 1."
                 ),
             )
     if not study.own_calibrator:
@@ -246,15 +253,18 @@ def _shape_findings(study: Study) -> Found:
         yield (
             "not_monotone",
             (
-                f"The calibrated column is not monotone: it falls {counted(len(falls), 'time')} as the "
-                f"score rises, first at {at}. It may come from several calibrators or another score."
+                f"The calibrated column is not monotone: it falls {counted(len(falls), 'time')} "
+                "as the "
+                f"score rises, first at {at}. It may come from several calibrators or another "
+                "score."
             ),
         )
     if len(repeated := np.unique(scores[1:][scores[1:] == scores[:-1]])):
         yield (
             "two_outputs",
             (
-                f"One input has two outputs at {counted(len(repeated), 'score')}, first {repeated[0]:.6g}, "
+                f"One input has two outputs at {counted(len(repeated), 'score')}, first "
+                f"{repeated[0]:.6g}, "
                 "so the calibrated column is not a function of the score as saved."
             ),
         )

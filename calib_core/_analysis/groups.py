@@ -12,6 +12,7 @@ from calib_core._stats import clinical
 from calib_core._stats.bins import Bins
 from calib_core._stats.inference import ALPHA, holm, ratio
 from calib_core._stats.kuiper import kuiper
+from calib_core._stats.losses import row_losses, squared_loss
 from calib_core._stats.progress import tracked
 from calib_core._stats.tally import Sample
 
@@ -35,6 +36,9 @@ def _counts(codes: Ints, scores: Floats, outcomes: Outcomes, n_groups: int) -> p
             "mean_score": ratio(expected, mass),
             "event_rate": ratio(observed, mass),
             "observed_expected": ratio(observed, expected),
+            "brier": ratio(
+                total(outcomes.mass * row_losses(squared_loss, scores, outcomes.labels)), mass
+            ),
         }
     )
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from calib_core._analysis.study import NO_RESAMPLING, ONE_CLASS, Study
+from calib_core._analysis.study import ONE_CLASS, Study
 from calib_core._data.errors import counted
 from calib_core._stats import clinical
 from calib_core._stats.clinical import Estimate, LogitFits
@@ -51,7 +51,7 @@ def _direct_measures(study: Study) -> dict[str, tuple[Estimate, str]]:
 def _logit_measures(study: Study) -> dict[str, tuple[Estimate, str]]:
     fits = study.once(logit_fits)
     intercept, slope = fits.intercept_and_slope()
-    errors = fits.curve.errors(study.resamples, study.seed) if fits.curve else [Estimate()] * 3
+    errors = fits.curve.errors() if fits.curve else [Estimate()] * 3
     found = dict(zip(_ON_LOGITS, (fits.in_the_large(), slope, intercept, *errors), strict=True))
     left_out = ""
     if fits.rows_at_bounds:
@@ -68,6 +68,6 @@ def _logit_measures(study: Study) -> dict[str, tuple[Estimate, str]]:
     def note(value: Estimate) -> str:
         if math.isnan(value.estimate):
             return f"{why_not} {left_out if fits.table else ''}".strip()
-        return f"{left_out} {f'No interval. {NO_RESAMPLING}' if math.isnan(value.lower) else ''}".strip()
+        return left_out
 
     return {name: (value, note(value)) for name, value in found.items()}

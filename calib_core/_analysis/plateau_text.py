@@ -43,7 +43,10 @@ def mode_sentence(summary: Mapping[str, Any]) -> str:
             "higher. To test a calibrator of your own, add its column on new rows."
         )
     if summary["mode"] == "in-sample":
-        return "Your calibrator appears to have been fitted on these rows, so it cannot fail a test here."
+        return (
+            "Your calibrator appears to have been fitted on these rows, so it cannot fail a test "
+            "here."
+        )
     return "Your calibrator is judged as frozen, on new rows: there is no sign of reuse."
 
 
@@ -104,6 +107,8 @@ def _judgement(plateau: Mapping[Any, Any]) -> str:
     if math.isnan(plateau["rows_needed"]):
         return "With only one class in the file, no number of such rows could test it."
     return (
-        f"These rows could only reveal an error of {points(min(plateau['min_detectable'], 1))} or more; "
-        f"checking it to within {margin} takes about {plateau['rows_needed']:,.0f} new rows in this range."
+        f"These rows could only reveal an error of {points(min(plateau['min_detectable'], 1))} or "
+        "more; "
+        f"checking it to within {margin} takes about {plateau['rows_needed']:,.0f} new rows in "
+        "this range."
     )

@@ -138,7 +138,7 @@ class Contest:
 
     @lazy
     def recommended(self) -> str:
-        """The simplest method that is not clearly worse than the best on Brier score or log loss."""
+        """The simplest method not clearly worse than the best, on Brier score or log loss."""
         finished = self._finished
         if not finished:
             return next(method for method, fitted in self.fits.items() if isinstance(fitted, Map))
@@ -186,10 +186,16 @@ class Contest:
             return "Leave it alone: on rows it was not fitted to, no method does clearly better."
         verdict = f"{name} is the simplest method that is not clearly worse than the best"
         if method != self.recommended:
-            verdict = f"You chose {name.lower() if method != 'platt' else name}, where {METHOD_NAMES[self.recommended]} is recommended"
+            verdict = (
+                f"You chose {name.lower() if method != 'platt' else name}, where "
+                f"{METHOD_NAMES[self.recommended]} is recommended"
+            )
         after = {key: significant(trial.measures[key].value, 3) for key in ("ece", "log_loss")}
         if method == "none" or "none" not in self._finished:
-            return f"{verdict}: on held-out folds its ECE is {after['ece']} and its log loss {after['log_loss']}."
+            return (
+                f"{verdict}: on held-out folds its ECE is {after['ece']} and its log loss "
+                f"{after['log_loss']}."
+            )
         before = {key: significant(self._finished["none"].measures[key].value, 3) for key in after}
         return (
             f"{verdict}: on held-out folds ECE goes from {before['ece']} to {after['ece']}, "
@@ -202,7 +208,8 @@ class Contest:
             notes.append("Brier score and log loss cover all classes; ECE and AUC are top-label.")
         if isinstance(fitted, Map) and fitted.floor and np.isin(self.task.x, (0.0, 1.0)).any():
             notes.append(
-                f"A score of exactly 0 or 1 has no logit, so it is taken as {fitted.floor:.3g} away from there."
+                f"A score of exactly 0 or 1 has no logit, so it is taken as {fitted.floor:.3g} "
+                "away from there."
             )
         if self.study.own_calibrator:
             notes.append(

@@ -96,7 +96,8 @@ def _sentences(study: Study, report: dict[str, Any]) -> list[str]:
     if not math.isnan(report["flipped_share"]):
         sentences.append(
             f"Refitting the steps on resampled rows flips {percent(report['flipped_share'])} of "
-            f"decisions on average, and {percent(report['flipped_share_high'])} or more one time in twenty."
+            f"decisions on average, and {percent(report['flipped_share_high'])} or more one time "
+            "in twenty."
         )
     if above:
         edge = report["net_benefit"] - max(report["net_benefit_all"], 0)

@@ -79,7 +79,7 @@ class Audit(Result):
 
     @property
     def evidence(self) -> pd.DataFrame:
-        """Smooth ECE and the clinical set, one row for each measure. Fits and resamples."""
+        """Smooth ECE and the clinical set, one row for each measure. Fits regressions."""
         return _own(self._analysis.evidence)
 
     @property

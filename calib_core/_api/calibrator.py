@@ -130,7 +130,8 @@ def apply_to_file(
     names = [score] if isinstance(score, str) else list(score or recipe.columns)
     if len(names) != len(recipe.columns):
         raise InputError(
-            f"The calibrator takes {counted(len(recipe.columns), 'score column')}, like {quote_all(recipe.columns)}."
+            f"The calibrator takes {counted(len(recipe.columns), 'score column')}, like "
+            f"{quote_all(recipe.columns)}."
         )
     table = open_source(source, sheet, verbatim=True).sheet
     faults = Faults(table)
@@ -147,7 +148,10 @@ def apply_to_file(
         and column.numbers.percent is None
         and scores[usable].max() <= 0.01
     ):
-        problem = "The calibrator was fitted on percentages, but no score here is over 1. Which are these?"
+        problem = (
+            "The calibrator was fitted on percentages, but no score here is over 1. Which are "
+            "these?"
+        )
         raise InputError(problem, option="scale", candidates=("probability", "percent"))
     values = np.full(
         (table.n_rows, *scores.shape[1:]) if recipe.multiclass else table.n_rows, np.nan

@@ -20,11 +20,8 @@ def matching_files(patterns: tuple[str, ...]) -> list[Path]:
     """A folder stands for the files in it, less the markers that Spark leaves there."""
     found: set[Path] = set()
     for pattern in patterns:
-        matches = (
-            [Path(pattern)]
-            if Path(pattern).exists()
-            else map(Path, glob.glob(pattern, recursive=True))
-        )
+        matches = [Path(name) for name in glob.glob(pattern, recursive=True)]  # noqa: PTH207
+        matches = [Path(pattern)] if Path(pattern).exists() else matches
         files = [
             file
             for match in matches

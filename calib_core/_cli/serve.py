@@ -12,7 +12,7 @@ _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 def app_folder() -> Path:
-    """Holds dashboard/, assets/ and .streamlit/: inside the package once installed, else beside it."""
+    """Holds dashboard/, assets/ and .streamlit/: in the installed package, or the checkout."""
     package = Path(__file__).resolve().parents[1]
     return package / "_app" if (package / "_app").is_dir() else package.parent
 
@@ -32,7 +32,8 @@ def serve(file: Path | None, host: str, port: int | None, no_browser: bool) -> N
         ).close()
     except OSError as error:
         raise InputError(
-            f"Cannot listen on {quote(f'{host}:{port}' if port else host)}: {quote(error.strerror)}."
+            f"Cannot listen on {quote(f'{host}:{port}' if port else host)}: "
+            f"{quote(error.strerror)}."
         ) from error
     if host not in _LOOPBACK:
         click.echo("Calib has no login: anyone who can reach this address can use it.", err=True)

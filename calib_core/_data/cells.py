@@ -111,7 +111,8 @@ def read_names(column: pa.ChunkedArray) -> Categories:
     if encoded.null_count:
         spellings.append("")
     first: dict[str, int] = {}
-    names, recode = [], []
+    names: list[str] = []
+    recode = []
     for spelling in spellings:
         key = fold(spelling)
         if key not in first:

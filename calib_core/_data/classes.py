@@ -1,9 +1,9 @@
 """Pairs label values with the score columns that belong to them."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 
@@ -37,11 +37,16 @@ def _is_boundary(before: str, level: str) -> bool:
     return before in _SEPARATORS or (level[0].isdigit() and not before.isdigit())
 
 
+def _common_start(names: list[str]) -> str:
+    same = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    return "".join(letters[0] for letters in same)
+
+
 def _suffixes(names: Sequence[str]) -> list[list[str]]:
     """Ways to read class names from column names, from whole names to their distinct ends."""
     folded = [fold(name).rstrip(_CLOSERS) for name in names]
-    shared = len(os.path.commonprefix(folded))
-    tail = os.path.commonprefix([name[::-1] for name in folded])[::-1]
+    shared = len(_common_start(folded))
+    tail = _common_start([name[::-1] for name in folded])[::-1]
     readings = [[fold(name[cut:]) for name in folded] for cut in range(shared + 1)]
     if tail[:1] and tail[0] in _SEPARATORS:
         readings.append([name.removesuffix(tail) for name in folded])

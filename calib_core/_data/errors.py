@@ -48,7 +48,8 @@ def _with_advice(error: InputError, *, command_line: bool) -> str:
         parts.append(f"Settle it with {spelled}{among}.")
     if error.invalid_rows:
         parts.append(
-            f"To leave invalid rows out, use {'--drop-invalid' if command_line else 'drop_invalid=True'}."
+            "To leave invalid rows out, use "
+            f"{'--drop-invalid' if command_line else 'drop_invalid=True'}."
         )
     return " ".join(parts)
 

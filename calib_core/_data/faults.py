@@ -98,7 +98,7 @@ class Faults:
             return values[0]
         matrix = np.column_stack(values)
         if scale == "logit":
-            self.add(np.isneginf(matrix).all(axis=1), "Some class must have a finite logit")
+            self.add(np.isneginf(matrix.max(axis=1)), "Some class must have a finite logit")
         else:
             sums = matrix.sum(axis=1)
             rule = f"Columns {quote_all(names, 4)} must sum to 1 on each row, rounding apart"
@@ -125,7 +125,8 @@ class Faults:
         option = next((fault.option for fault in self.found if fault.option), None)
         advice = " or, if the scores are on another scale, say which" if option else ""
         raise InputError(
-            f"{counted(n_invalid, 'row is', 'rows are')} invalid. {details} Correct the file{advice}.",
+            f"{counted(n_invalid, 'row is', 'rows are')} invalid. {details} Correct the "
+            f"file{advice}.",
             option=option,
             candidates=SCALES if option else (),
             invalid_rows=0 if everything else n_invalid,

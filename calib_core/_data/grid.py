@@ -12,14 +12,15 @@ _ROUND_SCORES = 1_000
 
 GRID = {"logit_step": LOGIT_STEP, "max_score_error": MAX_SHIFT, "max_brier_error": 2 * MAX_SHIFT}
 GRID_NOTE = (
-    f"Scores were moved to a logit grid of step {LOGIT_STEP:.3g}, none by more than {MAX_SHIFT:.2g}. "
+    f"Scores were moved to a logit grid of step {LOGIT_STEP:.3g}, none by more than "
+    f"{MAX_SHIFT:.2g}. "
     f"That bounds the error in ECE on uniform bins whose edges are thousandths, and "
     f"{2 * MAX_SHIFT:.2g} bounds it in the Brier score."
 )
 
 
 def snapped(scores: Floats) -> Floats:
-    """Each score's grid point. Thousandths stay put and none is crossed, so bins keep their rows."""
+    """Each score's grid point. No thousandth is moved or crossed, so bins keep their rows."""
     nearest = special.expit(np.rint(special.logit(scores) / LOGIT_STEP) * LOGIT_STEP)
     edges = np.arange(_ROUND_SCORES + 2) / _ROUND_SCORES
     cell = np.searchsorted(edges, scores, side="right") - 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from calib_core._data.errors import InputError, quote, quote_all
 from calib_core._data.predictions import describe_input
 from calib_core._data.reader import read_rows, read_sheet
 from calib_core._data.roles import Request, Roles, assign_roles
-from calib_core._data.sheet import Sheet
+from calib_core._data.sheet import Sheet, numbered_row
 from calib_core._data.source import PARQUET_MAGIC, open_source
 from calib_core._data.table import ScoreTable
 
@@ -69,7 +69,8 @@ def merge(plan: Plan, *parts: Partial) -> Partial:
         return merged
     if plan.facts["scale"] == "raw":
         raise InputError(
-            f"Raw scores have no grid, and these take over {grid.MAX_EXACT_SCORES:,} values. Round them first."
+            f"Raw scores have no grid, and these take over {grid.MAX_EXACT_SCORES:,} values. "
+            "Round them first."
         )
     return merged.gridded()
 
@@ -85,9 +86,9 @@ def _parquet_sheets(path: Path, columns: list[str] | None) -> Iterator[Sheet]:
             yield Sheet(
                 table.column_names,
                 table.columns,
-                lambda row, above=done: f"row {above + row + 1:,}",
+                partial(numbered_row, first=done + 1),
                 metadata=file.schema_arrow.metadata or {},
-            )  # type: ignore[misc]
+            )
             done += len(batch)
 
 
@@ -146,7 +147,7 @@ def make_plan(paths: list[Path], request: Request) -> Plan:
 
 def reduce_file(plan: Plan, path: Path) -> Partial:
     roles, total = plan.roles, Partial()
-    columns = roles and [*roles.columns.values(), *roles.class_scores]
+    columns = [*roles.columns.values(), *roles.class_scores] if roles else None
     try:
         for i, sheet in enumerate(_sheets(path, columns)):
             if absent := [name for name in columns or () if name not in sheet.columns]:

@@ -48,7 +48,7 @@ class Profile:
     def like_probability(self) -> bool:
         if not self.numeric or self.has_percent_signs:
             return self.numeric
-        return not self.whole and np.mean((self.values >= 0) & (self.values <= 1)) >= 0.5
+        return not self.whole and float(np.mean((self.values >= 0) & (self.values <= 1))) >= 0.5
 
     @lazy
     def levels(self) -> list[str]:

@@ -243,7 +243,8 @@ class _Casting:
             if not score.mentions(frozenset({"confidence", "conf", "max", "top"})):
                 raise InputError(
                     f"{quote(score.name)} is never under one half. Is it the confidence in the "
-                    'predicted class (name that column), or the positive class\'s probability ("")?',
+                    "predicted class (name that column), or the positive class's probability "
+                    '("")?',
                     option="predicted",
                     candidates=[*(c.name for c in candidates), ""],
                 )

@@ -52,11 +52,15 @@ class Column:
         return str(as_text(self.cells.slice(row, 1))[0])
 
 
+def numbered_row(row: int, first: int = 1) -> str:
+    return f"row {first + row:,}"
+
+
 @dataclass(eq=False)
 class Sheet:
     header: list[str]  # as written, possibly blank or repeated
     cells: list[pa.ChunkedArray]
-    locate: Callable[[int], str] = lambda row: f"row {row + 1:,}"
+    locate: Callable[[int], str] = numbered_row
     decimal: str | None = "."
     delimiter: str = ","
     sheet_name: str | None = None

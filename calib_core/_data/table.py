@@ -173,7 +173,7 @@ class ScoreTable:
     def held_in_runs(self, means: Floats, starts: Ints) -> Floats:
         """Undo rounding that put a run's mean outside its scores; a tie's mean becomes exact."""
         last = np.append(starts[1:], len(self)) - 1
-        return np.minimum(np.maximum(means, self.scores[starts]), self.scores[last])
+        return np.asarray(np.minimum(np.maximum(means, self.scores[starts]), self.scores[last]))
 
     def as_rows(self) -> tuple[Ints, Outcomes]:
         """Up to two aggregated rows for each cell, non-events first, and the cell of each."""

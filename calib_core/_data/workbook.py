@@ -4,16 +4,17 @@ import io
 import warnings
 import zipfile
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice, zip_longest
 from typing import Any
 
 import pyarrow as pa
 
+from calib_core._data import limits
 from calib_core._data.cells import fold, looks_numeric
 from calib_core._data.errors import InputError, quote
 from calib_core._data.header import decimal_mark, filled_width, find_header
-from calib_core._data.limits import MAX_XLSX_BYTES, check_size, check_width
-from calib_core._data.sheet import Sheet, trim_to_header
+from calib_core._data.sheet import Sheet, numbered_row
 
 _SAMPLE_ROWS = 120
 
@@ -24,7 +25,7 @@ def read_workbook(data: bytes, sheet: str | None) -> Sheet:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             size = sum(member.file_size for member in archive.infolist())
-        check_size(size, MAX_XLSX_BYTES, "The workbook expands to")
+        limits.check_size(size, limits.MAX_XLSX_BYTES, "The workbook expands to")
         with warnings.catch_warnings(action="ignore"):  # about styles, which do not matter here
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             chosen = _choose(book.worksheets, sheet)
@@ -41,12 +42,10 @@ def read_workbook(data: bytes, sheet: str | None) -> Sheet:
     columns = [pa.chunked_array([c[1:]], pa.string()) for c in zip_longest(*body, fillvalue="")]
     # Beside the table a spreadsheet may hold remarks; no separator can have shifted a cell.
     names = header.names + [""] * (len(columns) - len(header.names))
-    cells, _ = trim_to_header(names, columns)
-    first = header.first_data_row + 1
     return Sheet(
         names,
-        cells,
-        lambda row: f"row {first + row:,}",
+        columns,
+        partial(numbered_row, first=header.first_data_row + 1),
         decimal_mark(body, ","),
         sheet_name=chosen.title,
         notes=header.notes,
@@ -58,7 +57,7 @@ def _rows(worksheet: Any) -> Iterator[list[str]]:
     for row in worksheet.iter_rows(values_only=True):
         cells = ["" if value is None else str(value) for value in row]
         width = filled_width(cells)
-        check_width(width)
+        limits.check_width(width)
         yield cells[:width]
 
 

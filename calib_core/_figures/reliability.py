@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 def bin_points(axis: Axis, bins: pd.DataFrame, name: str, colour: str, symbol: str) -> Trace:
     hover = [
-        f"Scores {score_range(row['lower'], row['upper'])}<br>{row['count']:,} rows, {row['n_events']:,} events"
+        f"Scores {score_range(row['lower'], row['upper'])}<br>{row['count']:,} rows, "
+        f"{row['n_events']:,} events"
         f"<br>Predicted {percent(row['mean_score'])}<br>Observed {percent(row['event_rate'])} "
         f"({percent(row['rate_lower'])} to {percent(row['rate_upper'])})"
         for row in bins.to_dict("records")
@@ -83,7 +84,7 @@ def corp(analysis: Analysis, *, confidence: bool = False) -> "Figure":
 def smooth(analysis: Analysis) -> "Figure":
     study = analysis.study
     if (fitted := study.once(curves.smooth_curve)) is None:
-        raise InputError(f"There is no smooth curve. {analysis.evidence.at['ici', 'note']}")
+        raise InputError(f"There is no smooth curve. {analysis.evidence['note']['ici']}")
     axis, (centre, limits) = study.once(curves.judged_axis), fitted
     traces = [
         style.band(axis, limits, "95% interval", style.UNCERTAINTY),

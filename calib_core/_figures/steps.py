@@ -24,10 +24,16 @@ def _hover(row: Mapping[Any, Any]) -> str:
     scores = f"Scores {score_range(row['low'], row['high'])}"
     if row["merged"] > 1:
         return f"{row['merged']:,} plateaus, from number {row['plateau_id'] + 1}<br>{scores}"
-    text = f"Plateau {row['plateau_id'] + 1}<br>{scores}<br>Value {percent(row['calibrated_value'])}<br>{row['n_observations']:,} rows"
+    text = (
+        f"Plateau {row['plateau_id'] + 1}<br>{scores}<br>Value "
+        f"{percent(row['calibrated_value'])}<br>{row['n_observations']:,} rows"
+    )
     if not isinstance(row["verdict"], str):
         return text
-    return f"{text}, {row['n_events']:,} events<br>Observed {percent(row['event_rate'])}<br>{row['verdict'].replace('_', ' ').capitalize()}"
+    return (
+        f"{text}, {row['n_events']:,} events<br>Observed "
+        f"{percent(row['event_rate'])}<br>{row['verdict'].replace('_', ' ').capitalize()}"
+    )
 
 
 def _span(axis: Axis, marks: pd.DataFrame, least: float = 0.0) -> tuple[Floats, Floats, Floats]:

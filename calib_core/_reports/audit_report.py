@@ -21,14 +21,19 @@ from calib_core._reports.document import MOST_ROWS, Document
 
 _METHOD = (
     "Rows are assumed to be independent. Intervals are 95%; those for rates are Clopper-Pearson. "
-    "ECE is the average gap between predicted and observed rates over the bins, and its noise floor "
+    "ECE is the average gap between predicted and observed rates over the bins, and its noise "
+    "floor "
     "is the ECE that perfect calibration would show. The opening sentence rests on Kuiper's test, "
-    "which uses no bins. The bin-free (CORP) curve is the isotonic fit; its grey band is where that "
+    "which uses no bins. The bin-free (CORP) curve is the isotonic fit; its grey band is where "
+    "that "
     "curve would lie 90% of the time if the probabilities were right.",
     "A plateau is a run of two or more rows with one calibrated value: very sparse under 5 rows, "
-    "sparse under 10. It is supported if its value is right and it hides no ranking, both within the "
-    "tolerance. On new rows it is off target, or hides ranking, if a test says so (Holm's correction, "
-    "5%) and the effect exceeds the tolerance. Limited data means too few rows to tell; inconclusive "
+    "sparse under 10. It is supported if its value is right and it hides no ranking, both within "
+    "the "
+    "tolerance. On new rows it is off target, or hides ranking, if a test says so (Holm's "
+    "correction, "
+    "5%) and the effect exceeds the tolerance. Limited data means too few rows to tell; "
+    "inconclusive "
     "means enough rows but no clear answer.",
 )
 _WEIGHTS = (

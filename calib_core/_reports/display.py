@@ -228,7 +228,8 @@ def murphy_sentence(metrics: Mapping[str, float]) -> str:
     )
     return (
         "Each total is MCB − DSC + UNC. On the bins (Murphy), the Brier score is reliability "
-        f"{reliability} − resolution {resolution} + uncertainty {uncertainty}, with a within-bin remainder of {remainder}."
+        f"{reliability} − resolution {resolution} + uncertainty {uncertainty}, with a within-bin "
+        f"remainder of {remainder}."
     )
 
 
@@ -268,7 +269,7 @@ def groups(frame: pd.DataFrame) -> pd.DataFrame:
             "observed_expected": _with_span("observed_expected", "ratio_", two),
             "slope": _with_span("slope", "slope_", two),
         }
-        | {**_ERROR, "flag": _word("flag")},
+        | {**_ERROR, "Brier": _number("brier"), "flag": _word("flag")},
     )
 
 
@@ -335,7 +336,8 @@ def models(frame: pd.DataFrame) -> pd.DataFrame:
 
 def differences(frame: pd.DataFrame, paired: bool) -> tuple[str, pd.DataFrame]:
     caption = (
-        f"The first model minus the second, with {'paired' if paired else 'unpaired'} 95% intervals, "
+        f"The first model minus the second, with {'paired' if paired else 'unpaired'} 95% "
+        "intervals, "
         "not corrected for the number of pairs. Lower is better, except for AUC."
     )
     return caption, _table(

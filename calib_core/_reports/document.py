@@ -50,7 +50,8 @@ class Section:
             self.blocks.append(("table", table))
         if total > len(table):
             self.text(
-                f"Shown: {len(table):,} of {total:,}, flagged ones first. The CSV, xlsx and JSON exports hold them all."
+                f"Shown: {len(table):,} of {total:,}, flagged ones first. The CSV, xlsx and JSON "
+                "exports hold them all."
             )
 
 

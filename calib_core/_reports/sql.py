@@ -66,7 +66,10 @@ def expression(recipe: Recipe) -> str:
     if fitted.method == "none":
         return _expit(x) if fitted.scale == "logit" else x
     if fitted.scale == "probability":
-        p = f"(CASE WHEN {x} = 0 THEN {_float(fitted.floor)} WHEN {x} = 1 THEN {_float(1 - fitted.floor)} ELSE {x} END)"
+        p = (
+            f"(CASE WHEN {x} = 0 THEN {_float(fitted.floor)} WHEN {x} = 1 THEN "
+            f"{_float(1 - fitted.floor)} ELSE {x} END)"
+        )
         log_p, minus_log_q = f"LN({p})", f"(-LN(1e0 - {p}))"
         logit = f"LN({p} / (1e0 - {p}))"
     else:

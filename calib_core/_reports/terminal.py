@@ -48,7 +48,7 @@ def _table(table: pd.DataFrame) -> Iterator[str]:
     # Names from a file could hold a terminal's control codes.
     rows = [
         ["".join(c if c.isprintable() else " " for c in cell) for cell in row]
-        for row in (table.columns, *table.itertuples(index=False))
+        for row in [table.columns.tolist(), *table.to_numpy().tolist()]
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:

@@ -116,9 +116,7 @@ class Bins:
     @property
     def debiased_ece(self) -> float:
         """Root mean squared gap, less each bin's sampling variance (Kumar, Liang and Ma 2019)."""
-        tally = self.tally
-        noise = ratio(tally.variance(tally.rate) * tally.trials, tally.trials - 1)
-        squares = np.where(tally.trials > 1 + 1e-9, self.gap**2 - noise, 0.0)
+        squares = np.nan_to_num(self.gap**2 - self.tally.unbiased_variance)  # one row says nothing
         return float(np.sqrt(max(self._average(squares), 0.0)))
 
     @property

@@ -9,12 +9,11 @@ from calib_core._data.table import ScoreTable, WeightSums
 from calib_core._data.types import Floats, lazy
 from calib_core._stats.bands import Band
 from calib_core._stats.bins import Bins
-from calib_core._stats.inference import Z95, ratio, two_sided_p
+from calib_core._stats.inference import ALPHA, Z95, ratio, two_sided_p
 from calib_core._stats.logistic import LogisticFit, classes_overlap, fit_logistic, with_intercept
 from calib_core._stats.tally import Sample, coarse_starts, quantile_starts
 
 _EXACT_CELLS = 100_000
-_CURVE_CELLS = 2_000
 _KNOT_QUANTILES = {3: (0.1, 0.5, 0.9), 4: (0.05, 0.35, 0.65, 0.95)}
 _EVENTS_FOR_FOUR_KNOTS = 50
 
@@ -63,7 +62,7 @@ def _wald(value: float, variance: float, null: float) -> Estimate:
 
 @dataclass(frozen=True, eq=False)
 class LogitFits:
-    """Regressions on the logit of the score. Scores of exactly 0 or 1 have none and take no part."""
+    """Regressions on the logit. Scores of exactly 0 or 1 have none, and take no part."""
 
     whole: ScoreTable
 
@@ -112,8 +111,9 @@ class LogitFits:
         )
         knots = np.unique(logits[np.searchsorted(table.cumulative_rows, ranks)])
         terms = spline_terms(logits, knots)
-        fit = fit_logistic(terms, table)
-        return fit and SmoothCurve(self.whole, table, knots, fit, fit.covariance(terms, table))
+        if (fit := fit_logistic(terms, table)) is None:
+            return None
+        return SmoothCurve(table, knots, fit, fit.covariance(terms, table))
 
 
 def _pooled_on_logits(table: ScoreTable, n_cells: int) -> ScoreTable:
@@ -133,45 +133,34 @@ def spline_terms(x: Floats, knots: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class SmoothCurve:
-    whole: ScoreTable
     fitted_on: ScoreTable
     knots: Floats
     fit: LogisticFit
     covariance: Floats
 
+    def _limits(self, scores: Floats, z: float) -> tuple[Floats, Floats, Floats]:
+        terms = spline_terms(special.logit(scores), self.knots)
+        centre = self.fit.coefficients @ terms
+        margin = z * np.sqrt(np.maximum((terms * (self.covariance @ terms)).sum(axis=0), 0))
+        return special.expit(centre), special.expit(centre - margin), special.expit(centre + margin)
+
     def band(self) -> tuple[Floats, Band]:
         """The curve, and its pointwise 95% band."""
         scores = self.fitted_on.scores
         scores = np.unique(np.append(scores[coarse_starts(self.fitted_on, 300)], scores[-1]))
-        terms = spline_terms(special.logit(scores), self.knots)
-        centre = self.fit.coefficients @ terms
-        margin = Z95 * np.sqrt(np.einsum("in,ij,jn->n", terms, self.covariance, terms))
-        return special.expit(centre), Band(
-            scores, special.expit(centre - margin), special.expit(centre + margin)
-        )
+        centre, lower, upper = self._limits(scores, Z95)
+        return centre, Band(scores, lower, upper)
 
-    def errors(self, resamples: int, seed: int) -> list[Estimate]:
-        """ICI, E50 and E90: the mean, median and 90th percentile of |curve − score|."""
-        table = self.fitted_on
-        estimates = _summaries(np.abs(self.fit.fitted - table.scores)[None], table.mass)[0]
-        if not resamples:
-            return [Estimate(value) for value in estimates.tolist()]
-        # The estimate can be wrong by no more than the curve is, so the curve's own sampling
-        # error bounds it. A bootstrap of the estimate would be biased upward.
-        cells = table.pooled(coarse_starts(table, _CURVE_CELLS))
-        terms, centre = spline_terms(special.logit(cells.scores), self.knots), self.fit.coefficients
-        rng = np.random.default_rng(seed)
-        draws = rng.multivariate_normal(
-            centre, self.covariance, min(resamples, 400), check_valid="ignore"
-        )
-        noise = np.abs(special.expit(draws @ terms) - special.expit(centre @ terms))
-        margins = np.quantile(_summaries(noise, cells.mass), 0.975, axis=0)
-        return [
-            Estimate(value, max(value - margin, 0.0), min(value + margin, 1.0))
-            for value, margin in zip(estimates.tolist(), margins.tolist(), strict=True)
-        ]
+    def errors(self) -> list[Estimate]:
+        """ICI, E50 and E90: the mean, median and 90th percentile of |curve − score|.
 
-
-def _summaries(errors: Floats, mass: Floats) -> Floats:
-    quantiles = np.quantile(errors, [0.5, 0.9], axis=1, weights=mass, method="inverted_cdf")
-    return np.column_stack((errors @ mass / mass.sum(), *quantiles))
+        Their intervals are the least and the most that Scheffé's simultaneous band allows. A
+        bootstrap would be biased upward, as it is for ECE.
+        """
+        scores, mass = self.fitted_on.scores, self.fitted_on.mass
+        z = float(np.sqrt(special.chdtri(len(self.covariance), ALPHA)))
+        centre, lower, upper = (limit - scores for limit in self._limits(scores, z))
+        least, most = np.maximum(np.maximum(lower, -upper), 0), np.maximum(upper, -lower)
+        errors = np.array([np.abs(centre), least, most])
+        quantiles = np.quantile(errors, [0.5, 0.9], axis=1, weights=mass, method="inverted_cdf")
+        return [Estimate(*ends.tolist()) for ends in (errors @ mass / mass.sum(), *quantiles)]

@@ -15,7 +15,7 @@ _SMALLEST = 10
 
 def default_sizes(n_rows: int, most: int = 200_000) -> list[int]:
     top = min(n_rows, most)
-    return np.unique(np.geomspace(min(_SMALLEST, top), top, 10).round()).astype(int).tolist()  # type: ignore[no-any-return]
+    return sorted({round(size) for size in np.geomspace(min(_SMALLEST, top), top, 10).tolist()})
 
 
 def learning_curve(

@@ -61,18 +61,18 @@ class Evidence:
 
     @lazy
     def gap_error(self) -> Floats:
-        return 6 * np.sqrt(self._worst_variance * self.rank_variance)
+        return np.asarray(6 * np.sqrt(self._worst_variance * self.rank_variance))
 
     @lazy
     def detectable(self) -> Floats:
-        return _POWER_Z * np.maximum(self.gap_error, np.sqrt(self._worst_variance))
+        return np.asarray(_POWER_Z * np.maximum(self.gap_error, np.sqrt(self._worst_variance)))
 
     @lazy
     def _null_error(self) -> Floats:
         """The hidden gap's standard error if risk is flat across the plateau."""
-        tally = self.tally
-        variance = ratio(tally.variance(tally.rate) * tally.trials, np.maximum(tally.trials - 1, 0))
-        return np.nan_to_num(6 * np.sqrt(variance * self.rank_variance))
+        return np.asarray(
+            6 * np.sqrt(np.nan_to_num(self.tally.unbiased_variance) * self.rank_variance)
+        )
 
     def ranking_p(self, beyond: Floats | float) -> Floats:
         z = ratio(self.hidden_gap - beyond, self._null_error)
@@ -121,7 +121,7 @@ class Evidence:
     def z(self) -> Floats:
         if not self.in_sample:
             return np.full(len(self.value), _HELD_OUT_Z)
-        return np.sqrt(2 * np.log(np.e * self.steps.table.n_rows / self.tally.rows)) + 2
+        return np.asarray(np.sqrt(2 + 2 * np.log(self.steps.table.n_rows / self.tally.rows)) + 2)
 
     @lazy
     def _verdict_bounds(self) -> tuple[Floats, Floats]:
@@ -148,7 +148,7 @@ class Evidence:
         flat = self.hidden_gap + self.z * self.gap_error < margin
         close = (low >= self.value - margin) & (high <= self.value + margin)
         rules = [hides, off_target, flat & close, self.detectable > margin]
-        return np.array(VERDICTS, dtype=object)[np.select(rules, range(4), default=4)]
+        return np.array(VERDICTS, dtype=object).take(np.select(rules, range(4), default=4))
 
 
 def difference_that_matters(value: Floats, base_rate: float, tolerance: float) -> Floats:

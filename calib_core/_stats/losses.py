@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calib_core._data.table import ScoreTable
-from calib_core._data.types import Floats
+from calib_core._data.types import Bools, Floats
 from calib_core._stats.inference import Z95
 from calib_core._stats.steps import Steps
 
@@ -21,6 +21,10 @@ def log_loss(p: Floats, event: bool) -> Floats:
     with np.errstate(divide="ignore"):
         logs = np.log(p) if event else np.log1p(-p)
     return np.negative(logs, out=logs)
+
+
+def row_losses(loss: Loss, p: Floats, labels: Bools) -> Floats:
+    return np.where(labels, loss(p, True), loss(p, False))
 
 
 def _total(values: Floats, mass: Floats) -> float:

@@ -45,7 +45,7 @@ def mean_of(values: Floats, outcomes: Outcomes) -> Measured:
 
 
 def measure_loss(loss: losses.Loss, p: Floats, outcomes: Outcomes) -> Measured:
-    return mean_of(np.where(outcomes.labels, loss(p, True), loss(p, False)), outcomes)
+    return mean_of(losses.row_losses(loss, p, outcomes.labels), outcomes)
 
 
 def measure_ece(p: Floats, outcomes: Outcomes, bins: Bins) -> Measured:

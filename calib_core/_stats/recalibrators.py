@@ -61,7 +61,7 @@ class Map:
             if self.method == "beta"
             else [logits(x, self.scale, self.floor)]
         )
-        return special.expit(intercept + np.array(slopes) @ np.array(terms))
+        return np.asarray(special.expit(intercept + np.array(slopes) @ np.array(terms)))
 
 
 def floor_for(probabilities: Floats) -> float:
@@ -90,7 +90,7 @@ def _log_terms(x: Floats, scale: str, floor: float) -> list[Floats]:
 def fit(
     method: str, table: ScoreTable, scale: str, options: StepOptions, like: Map | None = None
 ) -> Map:
-    """`like` is a fit to similar rows: starting from it saves steps, and the optimum is the same."""
+    """`like` is a fit to similar rows: starting from it finds the same optimum sooner."""
     if method == "none":
         return Map(method, scale)
     if method not in COEFFICIENTS:
@@ -105,7 +105,7 @@ def fit(
     else:
         terms = logits(table.scores, scale, floor)[None]
         result = fit_logistic(terms, table, start=None if start is None else 1 / start)
-        coefficients = result and np.array([_temperature(result.coefficients[0])])
+        coefficients = np.array([_temperature(result.coefficients[0])]) if result else None
     if coefficients is None:
         raise NoFit(_SEPARATED)
     return Map(method, scale, tuple(coefficients.tolist()), floor)
@@ -118,7 +118,7 @@ def _temperature(sharpness: float) -> float:
 
 
 def _fit_beta(log_terms: list[Floats], table: ScoreTable, start: Floats | None) -> Floats | None:
-    """Kull, Silva Filho and Flach (2017). A negative a or b is fixed at 0, to keep the map rising."""
+    """Kull, Silva Filho and Flach (2017). A negative a or b is fixed at 0, so the map rises."""
     if not classes_overlap(table):
         return None
     terms, free = with_intercept(*log_terms), [0, 1, 2]

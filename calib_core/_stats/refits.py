@@ -65,7 +65,7 @@ class Refits:
             rows = np.add.reduceat(self.cells.rows, pieces).astype(float)
             pairs += np.bincount(step_of_cell[pieces], rows * (rows - 1), len(pairs))
         rows = steps.tally.rows[steps.plateaus].astype(float)
-        return pairs[steps.plateaus] / (rows * (rows - 1) * len(self.fits))
+        return ratio(pairs[steps.plateaus], rows * (rows - 1) * len(self.fits))
 
     def flipped_shares(self, threshold: float) -> Floats:
         """For each refit, the share of cases whose decision differs from the steps' own."""
@@ -80,4 +80,4 @@ class Refits:
             ).sum()
             for starts, values in self.fits
         ]
-        return np.array(flipped) / table.total_mass
+        return np.array(flipped, dtype=np.float64) / table.total_mass

@@ -66,7 +66,7 @@ class Tally:
 
     @lazy
     def typical_scales(self) -> tuple[Floats, Floats]:
-        """`a` and `b` as the file's sampling design implies, defined even where a class is absent."""
+        """`a` and `b` as the sampling design implies, defined even where a class is absent."""
         if not self.weights:
             return np.ones(len(self.rows)), np.ones(len(self.rows))
         return ratio(self.weights[4], self.mass), ratio(self.weights[5], self.mass)
@@ -118,6 +118,13 @@ class Tally:
         """The observed rate's variance if the true rate is `p`: p(1 − p)/m without weights."""
         a, b = self.scales
         return ratio(p * (1 - p) * (a * (1 - p) + b * p) ** 2, a * b * self.trials)
+
+    @property
+    def unbiased_variance(self) -> Floats:
+        """r(1 − r)/(m − 1) without weights; NaN for a single row."""
+        return ratio(
+            self.variance(self.rate) * self.trials, np.maximum(self.trials - 1, 0).round(9)
+        )
 
     def largest_variance(self, lower: Floats, upper: Floats) -> Floats:
         a, b = self.scales
@@ -186,8 +193,8 @@ class Sample:
             return np.full(len(table), np.nan_to_num(pooled, nan=1.0))
         last = max(int(rarer.sum()) // _ROWS_PER_STRATUM - 1, 0)
         stratum = np.minimum((np.cumsum(rarer) - rarer) // _ROWS_PER_STRATUM, last)
-        above = np.bincount(stratum, event_squared * other / (event + other))
-        below = np.bincount(stratum, other_squared * event / (event + other))
+        above = np.bincount(stratum, event_squared * other / (event + other)).astype(float)
+        below = np.bincount(stratum, other_squared * event / (event + other)).astype(float)
         by_stratum = np.where(below > 0, ratio(above, below), above.sum() / below.sum())
         return np.repeat(by_stratum[stratum], np.diff(starts, append=len(table)))
 

@@ -19,5 +19,8 @@ def controls() -> None:
             default="left",
             required=True,
             key="closed",
-            help="Closed on the left, a score of 0.3 falls in 0.3 to 0.4. scikit-learn closes the right.",
+            help=(
+                "Closed on the left, a score of 0.3 falls in 0.3 to 0.4. scikit-learn closes the "
+                "right."
+            ),
         )

@@ -65,7 +65,9 @@ def picker(
     if role == "class_scores":
         st.multiselect(title, options, [name for name in value or () if name in options], **common)
     else:
-        index = list(options).index(value) if value in options and place != "question" else None
+        index = (
+            list(options).index(str(value)) if value in options and place != "question" else None
+        )
         st.selectbox(
             title,
             options,
@@ -138,7 +140,8 @@ def ask(source: Source, error: InputError) -> None:
 def caption(source: Source, facts: Mapping[str, Any]) -> None:
     if source.about:
         st.caption(
-            f":blue-badge[Example] {source.about[0].upper()}{source.about[1:]}.  \n{provenance.one_line(facts)}"
+            f":blue-badge[Example] {source.about[0].upper()}{source.about[1:]}.  "
+            f"\n{provenance.one_line(facts)}"
         )
     else:
         st.caption(provenance.one_line(facts))

@@ -27,7 +27,8 @@ class Example:
 EXAMPLES = {
     "Doctor visits": Example(
         "doctor_visits.csv",
-        "a Poisson model's held-out chance of three or more doctor visits a year (RAND Health Insurance Experiment)",
+        "a Poisson model's held-out chance of three or more doctor visits a year (RAND Health "
+        "Insurance Experiment)",
     ),
     "Credit (simulated)": Example(
         "simulated_credit.csv",
@@ -96,7 +97,10 @@ def choose() -> Source:
     upload = st.file_uploader(
         "Your predictions",
         key="upload",
-        help="CSV, TSV, Parquet, xlsx or JSON Lines, with the true label and the model's score. The file stays on the machine that runs Calib.",
+        help=(
+            "CSV, TSV, Parquet, xlsx or JSON Lines, with the true label and the model's score. "
+            "The file stays on the machine that runs Calib."
+        ),
     )
     if upload:
         wanted = Source(upload.file_id, upload.name, upload.getvalue())

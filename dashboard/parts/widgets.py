@@ -1,6 +1,6 @@
 """Charts, tables, tiles and progress, drawn the same way on every page."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -67,12 +67,14 @@ def _highlight(cell: Any) -> str:
 
 
 def table(shown: pd.DataFrame, total: int = 0, **options: Any) -> None:
-    marked = [name for name in ("Support", "Verdict", "Finding") if name in shown]
+    marked: list[Hashable] = [name for name in ("Support", "Verdict", "Finding") if name in shown]
     st.dataframe(
         shown.style.map(_highlight, subset=marked) if marked else shown,
         hide_index=True,
         height="content" if len(shown) <= _ROWS_IN_VIEW else 35 * _ROWS_IN_VIEW + 20,
-        column_config={name: st.column_config.Column(help=shared.HELP.get(name)) for name in shown},
+        column_config={
+            name: st.column_config.Column(help=shared.HELP.get(name)) for name in shown.columns
+        },
         **options,
     )
     if total > len(shown):

@@ -57,7 +57,8 @@ def details(result: Audit) -> None:
         with sweep:
             widgets.chart(result.figure, "ece_by_bins")
             st.caption(
-                "ECE grows with the number of bins even for a perfect model. What counts is how far it lies above the noise floor."
+                "ECE grows with the number of bins even for a perfect model. What counts is how "
+                "far it lies above the noise floor."
             )
 
 
@@ -91,7 +92,10 @@ def page() -> None:
             "Show where the true curve lies",
             key="confidence",
             persist_state="session",
-            help="A simultaneous 95% confidence band. The grey band is where a calibrated model's curve would lie by chance.",
+            help=(
+                "A simultaneous 95% confidence band. The grey band is where a calibrated model's "
+                "curve would lie by chance."
+            ),
         )
     with alerts, widgets.working():
         widgets.findings(

@@ -89,7 +89,10 @@ def files(source: Source) -> None:
         "Other files",
         accept_multiple_files=True,
         key="other files",
-        help="Each is compared with the file on show. The rows may differ, so the comparison is unpaired.",
+        help=(
+            "Each is compared with the file on show. The rows may differ, so the comparison is "
+            "unpaired."
+        ),
     )
     known = st.session_state.get("others", {})
     others = st.session_state["others"] = {

@@ -30,7 +30,10 @@ def controls(result: Audit, labelled: bool) -> None:
                 key="tolerance",
                 persist_state="session",
                 width=220,
-                help="How far off a step may be before it matters: this × v(1 − v), for a step of value v.",
+                help=(
+                    "How far off a step may be before it matters: this × v(1 − v), for a step of "
+                    "value v."
+                ),
             )
             st.caption(shared.tolerance_sentence(result.plateau_summary), width=340)
         exports.report(

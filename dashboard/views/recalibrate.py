@@ -38,7 +38,10 @@ def controls(result: Recalibration) -> Recalibration:
             ),
             key=f"method {sources.current().key} {fitted} {result.recommended}",
             persist_state="session",
-            help="Temperature, Platt and beta are smooth formulas. Isotonic makes steps; centered isotonic joins their centres.",
+            help=(
+                "Temperature, Platt and beta are smooth formulas. Isotonic makes steps; centered "
+                "isotonic joins their centres."
+            ),
         )
         if "isotonic" in fitted:
             with st.popover("Isotonic options"):

@@ -22,7 +22,10 @@ def page() -> None:
             width=240,
             key=sources.cutoff_key(),
             persist_state="session",
-            help="The probability at which you would decline, treat or investigate. It goes into the report.",
+            help=(
+                "The probability at which you would decline, treat or investigate. It goes into "
+                "the report."
+            ),
         )
         result = sources.audit()
         exports.report(result, "report", ["threshold"])
@@ -39,7 +42,8 @@ def page() -> None:
     with right:
         widgets.chart(result.figure, "net_benefit")
         st.caption(
-            "Net benefit counts the events caught, less the false alarms weighted by the cutoff's odds."
+            "Net benefit counts the events caught, less the false alarms weighted by the "
+            "cutoff's odds."
         )
 
 

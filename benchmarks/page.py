@@ -1,0 +1,132 @@
+"""The dashboard in Chromium: how soon it draws, and how it bears many visitors."""
+
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from benchmarks.claims import Claim
+from benchmarks.timing import against, csv_file, rows
+from tests import browser
+
+_BARE = [
+    *(sys.executable, "-m", "streamlit", "run", str(Path(__file__).with_name("bare_page.py"))),
+    *("--server.port={port}", "--server.address=127.0.0.1", "--server.headless=true"),
+    *(
+        "--browser.gatherUsageStats=false",
+        "--server.showEmailPrompt=false",
+        "--server.maxUploadSize=2048",
+    ),
+]
+# Resolves, in the page's own clock, from the input event to the first chart's new data on screen.
+_STOPWATCH = """(event) => {
+  const chart = () => document.querySelector(".js-plotly-plot");
+  const drawn = () => JSON.stringify(chart()?.data?.map((trace) => trace.hovertext));
+  const before = drawn();
+  window.stopwatch = new Promise((resolve) => {
+    document.addEventListener(event, () => {
+      const start = performance.now();
+      const look = () => {
+        if (drawn() && drawn() !== before) resolve(performance.now() - start);
+        else requestAnimationFrame(look);
+      };
+      look();
+    }, {capture: true, once: true});
+  });
+}"""
+
+
+def _seconds(page, event, act):
+    page.evaluate(_STOPWATCH, event)
+    act()
+    seconds = page.evaluate("window.stopwatch") / 1000
+    browser.settle(page)
+    return seconds
+
+
+def slider(chromium, folder):
+    medians = []
+    for n in (10_000_000, 1_000):
+        with browser.serving() as (address, _):
+            page = browser.visit(chromium, address)
+            browser.upload(page, csv_file(folder, n))
+            handle = browser.slider(page, "Number of bins")
+            medians.append(
+                np.median(
+                    [
+                        _seconds(page, "keydown", lambda h=handle: h.press("ArrowRight"))
+                        for _ in range(11)
+                    ]
+                )
+            )
+            page.context.close()
+    yield Claim(
+        "Slider to redrawn chart, 10M rows over 1,000",
+        medians[0] / medians[1],
+        high=1.5,
+        detail=against(*medians),
+    )
+
+
+def first_chart(chromium, folder):
+    path, medians = csv_file(folder, 1_000_000), []
+    for command in (browser.CALIB, _BARE):
+        with browser.serving(command) as (address, _):
+            times = []
+            for _ in range(7):
+                page = browser.visit(chromium, address)
+                field = page.locator("input[type=file]").first
+                times.append(_seconds(page, "change", lambda f=field: f.set_input_files(path)))
+                page.context.close()
+        medians.append(np.median(times))
+    yield Claim(
+        "Upload to first chart over a bare page, 1M",
+        medians[0] / medians[1],
+        high=1.5,
+        detail=against(*medians),
+    )
+
+
+def _wave(chromium, address, folder, seeds, n):
+    """Visitors who are all present at once. Counts those who see anything but their own file."""
+    pages = [browser.visit(chromium, address) for _ in seeds]
+    paths = [csv_file(folder, n, seed) for seed in seeds]
+    for page, path in zip(pages, paths, strict=True):
+        page.locator("input[type=file]").first.set_input_files(path)
+    strays = 0
+    for page, seed, path in zip(pages, seeds, paths, strict=True):
+        browser.expect(page.get_by_test_id("stMain")).to_contain_text(path.name)
+        browser.nudge(page, "Number of bins")
+        labels, scores = rows(n, seed)
+        shown = page.get_by_test_id("stMetricValue").all_inner_texts()[1]
+        strays += abs(float(shown) - labels.sum() / scores.sum()) > 6e-4
+        strays += any(other.name in page.inner_text("body") for other in paths if other != path)
+    for page in pages:
+        page.context.close()
+    return strays
+
+
+def load(chromium, folder):
+    strays, memory = 0, []
+    with browser.serving(
+        [*browser.CALIB], env=browser.environment(STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL="2")
+    ) as (address, server):
+        for _ in range(5):
+            strays += _wave(chromium, address, folder, range(1, 11), 300_000)
+            memory.append(psutil.Process(server.pid).memory_info().rss / 2**20)
+            time.sleep(3)
+    yield Claim("Visitors who saw another's data, in five waves of ten", strays, high=0)
+    yield Claim(
+        "Server memory, fifth wave over second",
+        memory[-1] / memory[1],
+        high=1.15,
+        detail=", ".join(f"{m:.0f}" for m in memory) + " MB",
+    )
+
+
+def claims(folder):
+    with browser.chromium() as chromium:
+        for study in (slider, first_chart, load):
+            yield from study(chromium, folder)

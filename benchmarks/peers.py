@@ -1,0 +1,179 @@
+"""Speed beside other libraries in the same run, with a check that the answers agree."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import statsmodels.api as sm
+from numpy.testing import assert_allclose
+from scipy.special import logit
+from sklearn import metrics
+from sklearn.calibration import calibration_curve
+from sklearn.isotonic import IsotonicRegression
+from sklearn.model_selection import StratifiedKFold
+
+import calib_core
+from benchmarks.claims import Claim
+from benchmarks.timing import against, best_times, csv_file, rows
+from calib_core._stats.bands import consistency_band
+
+MILLION = 1_000_000
+
+
+def _faster(name, times, least):
+    return Claim(f"{name}, times faster", times[1] / times[0], low=least, detail=against(*times))
+
+
+def _share(name, times, most):
+    return Claim(
+        f"{name}, share of its time", times[0] / times[1], high=most, detail=against(*times)
+    )
+
+
+def plateau_diagnostics(folder):
+    import calibre
+
+    y, p = rows(MILLION)
+    steps = IsotonicRegression().fit_transform(p, y)
+    (ours,), (found,) = best_times(lambda: calib_core.run_plateau_diagnostics(p, steps))
+    (theirs,), (expected,) = best_times(
+        lambda: calibre.run_plateau_diagnostics(p, steps), repeats=2
+    )
+    assert found["plateaus"] == expected["plateaus"]
+    yield _faster("run_plateau_diagnostics against calibre, 1M", (ours, theirs), 100)
+
+
+def audit(folder):
+    from model_diagnostics.scoring import SquaredError, decompose
+
+    y, p = rows(MILLION)
+
+    def ours():
+        result = calib_core.audit(labels=y, scores=p)
+        return dict(result.metrics), result.bins, result.plateaus
+
+    times, ((found, _, _), expected) = best_times(
+        ours, lambda: decompose(y, p, scoring_function=SquaredError()), repeats=9
+    )
+    assert_allclose(
+        [found[key] for key in ("mcb", "dsc", "unc", "brier")], expected.row(0), rtol=1e-8
+    )
+    yield _share("audit against model-diagnostics' decompose, 1M", times, 0.75)
+
+
+def rebin(folder):
+    y, p = rows(MILLION)
+    result = calib_core.audit(labels=y, scores=p)
+    for strategy in ("uniform", "quantile"):
+        (ours,), (bins,) = best_times(
+            lambda s=strategy: result.rebin(n_bins=20, strategy=s).bins, repeats=20
+        )
+        (theirs,), (expected,) = best_times(
+            lambda s=strategy: calibration_curve(y, p, n_bins=20, strategy=s)
+        )
+        assert_allclose(bins[["event_rate", "mean_score"]].T, expected)
+        yield _faster(f"rebin, 20 {strategy} bins, against scikit-learn, 1M", (ours, theirs), 30)
+
+
+def evaluate_calibration(folder):
+    from hugiml import calibration as hugiml
+
+    y, p = rows(MILLION)
+    for binning, least in (((10, "uniform"), 1), ((50, "quantile"), 2)):
+        times, (found, expected) = best_times(
+            lambda b=binning: calib_core.evaluate_calibration(y, p, *b),
+            lambda b=binning: hugiml.evaluate_calibration(y, p, *b),
+        )
+        assert_allclose(
+            [found.ece, found.brier_score], [expected.ece, expected.brier_score], rtol=1e-6
+        )
+        yield _faster(
+            "evaluate_calibration, {} {} bins, against hugiml, 1M".format(*binning), times, least
+        )
+
+
+def band(folder):
+    import calibre
+
+    y, p = rows(100_000)
+
+    def ours():
+        return consistency_band(
+            calib_core.audit(labels=y, scores=p)._analysis.study.judged, 1000, 0
+        )
+
+    (own,), (found,) = best_times(ours)
+    (theirs,), (expected,) = best_times(
+        lambda: calibre.consistency_bands(p, n_resamples=100), repeats=1
+    )
+    assert_allclose(
+        np.mean(found.upper - found.lower), np.mean(expected["upper"] - expected["lower"]), rtol=0.1
+    )
+    yield _faster(
+        "Consistency band against calibre, per draw, 100k", (own / 1000, theirs / 100), 200
+    )
+
+
+def reader(folder):
+    path = csv_file(folder, MILLION)
+    times, (data, frame) = best_times(
+        lambda: calib_core.read_predictions(path), lambda: pd.read_csv(path), repeats=9
+    )
+    assert np.array_equal(data._rows.scores, frame["p"])
+    yield _share("read_predictions against pandas.read_csv, 1M", times, 2)
+
+
+def _peer_cross_validation(y, p):
+    designs = {
+        "temperature": logit(p)[:, None],
+        "platt": sm.add_constant(logit(p)),
+        "beta": sm.add_constant(np.column_stack((np.log(p), -np.log1p(-p)))),
+    }
+    held_out = {name: p.copy() for name in ("none", *designs, "centered-isotonic", "isotonic")}
+    folds = [*StratifiedKFold(5, shuffle=True, random_state=0).split(p, y), (slice(None), [0])]
+    for train, test in reversed(folds):  # the fit to all rows comes first, and is then overwritten
+        for name, x in designs.items():
+            held_out[name][test] = (
+                sm.GLM(y[train], x[train], sm.families.Binomial()).fit().predict(x[test])
+            )
+        steps = IsotonicRegression(out_of_bounds="clip").fit(p[train], y[train])
+        held_out["isotonic"][test] = steps.predict(p[test])
+        centres = pd.Series(p[train]).groupby(steps.predict(p[train])).mean()
+        held_out["centered-isotonic"][test] = np.interp(p[test], centres, centres.index)
+    return {
+        name: (
+            metrics.brier_score_loss(y, q),
+            metrics.log_loss(y, q),
+            metrics.roc_auc_score(y, q),
+            calibration_curve(y, q, n_bins=10),
+        )
+        for name, q in held_out.items()
+    }
+
+
+def cross_validation(folder):
+    y, p = rows(100_000)
+    times, (found, expected) = best_times(
+        lambda: calib_core.audit(labels=y, scores=p).recalibrate().methods,
+        lambda: _peer_cross_validation(y, p),
+        repeats=3,
+    )
+    assert_allclose(found["brier"], [expected[name][0] for name in found["method"]], atol=2e-4)
+    yield _share("Cross-validation against scikit-learn and statsmodels, 100k", times, 0.2)
+
+
+def claims(folder):
+    for study in (
+        plateau_diagnostics,
+        audit,
+        rebin,
+        evaluate_calibration,
+        band,
+        reader,
+        cross_validation,
+    ):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                yield from study(folder)
+        except ModuleNotFoundError as error:
+            yield Claim(study.__name__, np.nan, detail=f"not run: {error.name} is not installed")

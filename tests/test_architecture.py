@@ -1,0 +1,43 @@
+import ast
+import subprocess
+import sys
+
+from tests.helpers import ROOT
+
+LAYERS = ["_data", "_stats", "_analysis", "_figures", "_reports", "_api", "_cli"]
+
+
+def imports(folder):
+    for path in folder.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                assert node.level == 0
+                yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_imports_run_one_way():
+    for rank, layer in enumerate(LAYERS):
+        names = list(imports(ROOT / "calib_core" / layer))
+        assert {name.split(".")[1] for name in names if name.startswith("calib_core")} <= set(
+            LAYERS[: rank + 1]
+        )
+        assert not [
+            name for name in names if name.startswith(("streamlit", "sklearn", "statsmodels"))
+        ]
+
+
+def test_the_dashboard_computes_nothing():
+    names = list(imports(ROOT / "dashboard"))
+    assert all(
+        name.startswith("calib_core._api.for_dashboard")
+        for name in names
+        if name.startswith("calib_core._")
+    )
+    assert not [name for name in names if name.startswith(("numpy", "scipy"))]
+
+
+def test_importing_the_package_loads_no_user_interface():
+    code = "import sys, calib_core; print({'streamlit', 'plotly', 'dask'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
