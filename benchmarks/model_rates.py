@@ -55,7 +55,7 @@ def kuiper(rng, design, files):
     yield rate(
         "Kuiper's power for a logit shift of 0.2",
         found,
-        low=0.95 if design in ("distinct", "tied") else 0.0,
+        low=0.95,
     )
 
 

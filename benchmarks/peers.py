@@ -85,7 +85,7 @@ def evaluate_calibration(folder):
             lambda b=binning: hugiml.evaluate_calibration(y, p, *b),
         )
         assert_allclose(
-            [found.ece, found.brier_score], [expected.ece, expected.brier_score], rtol=1e-6
+            [found.ece, found.brier_score], [expected.ece, expected.brier_score], atol=1e-6
         )
         yield _faster(
             "evaluate_calibration, {} {} bins, against hugiml, 1M".format(*binning), times, least

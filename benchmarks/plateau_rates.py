@@ -118,16 +118,10 @@ def reuse(rng, design, files):
 
 
 def tie_stability(rng, design, files):
-    # A tied score cannot be split, so heavy ties lift the share above the usual range.
-    ties = {", 2 rows a score": (3, 0.92), ", 20 rows a score": (2, np.inf)}
-    for label, (decimals, high) in (ties if design == "tied" else {"": (15, 0.92)}).items():
-        shares = []
-        for i in range(max(files // 25, 4)):
-            truth = list(TRUTHS.values())[i % 4]
-            file = simulate(rng, truth, 2_000, "distinct" if design == "tied" else design)
-            shares.append(file.audit(file.scores.round(decimals)).tie_stability)
-        median = float(np.median(np.concatenate(shares)))
-        yield Claim(f"Median share of ties that survive{label}", median, 0.78, high, 0.01)
+    truths = [list(TRUTHS.values())[i % 4] for i in range(max(files // 25, 4))]
+    shares = [simulate(rng, truth, 2_000, design).audit().tie_stability for truth in truths]
+    median, error = float(np.median(np.concatenate(shares))), 0.04 / len(truths) ** 0.5
+    yield Claim("Median share of ties that survive resampling", median, 0.78, 0.92, error)
 
 
 STUDIES = (false_support, support, alarms, coverage, power, reuse, tie_stability)

@@ -5,7 +5,8 @@ import streamlit as st
 from calib_core import InputError
 from parts import preferences, reading, sources
 
-st.set_page_config(page_title="Calib", page_icon=":material/stairs_2:", layout="wide")
+# No Material icon here or on a page: the browser would fetch it from Google as the tab's icon.
+st.set_page_config(page_title="Calib", page_icon=str(sources.ASSETS / "icon.svg"), layout="wide")
 st.logo(str(sources.ASSETS / "logo.svg"), size="large")
 
 with st.sidebar:
@@ -15,25 +16,25 @@ with st.sidebar:
     preferences.controls()
 
 facts = {} if isinstance(outcome, InputError) else outcome.input
-pages = [
-    st.Page("views/calibration.py", title="Calibration", icon=":material/target:", default=True),
-    st.Page("views/plateaus.py", title="Plateaus", icon=":material/stairs_2:"),
-    st.Page(
-        "views/classes.py",
-        title="Classes",
-        icon=":material/category:",
-        visibility="visible" if facts.get("class_scores") else "hidden",
-    ),
-    st.Page("views/recalibrate.py", title="Recalibrate", icon=":material/build:"),
-    st.Page("views/threshold.py", title="Threshold", icon=":material/content_cut:"),
-    st.Page("views/compare.py", title="Compare", icon=":material/compare_arrows:"),
-]
-page = st.navigation(pages, position="top")
+pages = ("calibration", "plateaus", "classes", "recalibrate", "threshold", "compare")
+unlabelled = facts.get("view") == "no labels"  # then every address leads to the plateaus
+hidden = set(pages) if unlabelled else {"classes"} if not facts.get("class_scores") else set()
+page = st.navigation(
+    [
+        st.Page(
+            f"views/{'plateaus' if unlabelled else name}.py",
+            title=name.capitalize(),
+            url_path=name,
+            default=name == "calibration",
+            visibility="hidden" if name in hidden else "visible",
+        )
+        for name in pages
+    ],
+    position="top",
+)
 
 if isinstance(outcome, InputError):
     reading.ask(source, outcome)
-elif facts["view"] == "no labels" and page.title != "Plateaus":
-    st.switch_page(pages[1])
 else:
     reading.caption(source, facts)
     page.run()

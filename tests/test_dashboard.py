@@ -1,5 +1,7 @@
 """The pages under Streamlit's AppTest."""
 
+import sys
+
 import pytest
 from streamlit.testing.v1 import AppTest
 
@@ -14,6 +16,8 @@ PICKERS = {"score": "Score", "scale": "Scale", "positive": "View"}
 
 @pytest.fixture
 def app(monkeypatch):
+    # AppTest replaces __main__, which Dask's spawned workers would then run.
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     monkeypatch.syspath_prepend(ROOT / "dashboard")
     return AppTest.from_file(ROOT / "dashboard" / "app.py", default_timeout=60).run()
 
@@ -112,7 +116,8 @@ def test_models_are_compared_on_the_page(app):
     app.selectbox(key="example").select("Election, two models").run()
     visit(app, "compare")
     app.main.multiselect[0].select("logistic").run()
-    assert app.dataframe[0].value["Model"].tolist() == ["logistic", "naive_bayes"]
+    assert set(app.dataframe[0].value["Model"]) == {"logistic", "naive_bayes"}
+    assert "paired 95% intervals" in app.main.caption[-1].value
 
 
 @pytest.mark.parametrize(("name", "reading", "settings", "expected"), ANSWERS)

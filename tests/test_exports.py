@@ -29,7 +29,10 @@ def test_every_format_holds_the_same_numbers(calib, tmp_path):
             "doctor_visits.csv",
         ):
             assert fact in text
-    for bins in (pd.read_csv(tmp_path / "r-bins.csv"), pd.read_excel(tmp_path / "r.xlsx", "bins")):
+    for bins in (
+        pd.read_csv(tmp_path / "r-bins.csv"),
+        pd.read_excel(tmp_path / "r.xlsx", "bins", engine="openpyxl"),
+    ):
         assert bins["event_rate"].tolist() == approx(result.bins["event_rate"].tolist())
     assert (
         pd.read_csv(tmp_path / "r.csv")["verdict"].tolist() == result.plateaus["verdict"].tolist()

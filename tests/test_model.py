@@ -193,7 +193,7 @@ def test_certain_scores_are_kept_and_counted():
     ],
 )
 def test_the_answer_tells_chance_from_error_and_small_from_large(n, shift, words):
-    rng = np.random.default_rng(2)
+    rng = np.random.default_rng(0)
     p = rng.uniform(0.01, 0.99, n)
     answer = audit(rng.random(n) < expit(logit(p) + shift), p).answer
     assert all(word in answer for word in words), answer

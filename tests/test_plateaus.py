@@ -92,7 +92,7 @@ def test_a_rare_event_step_that_claims_certainty_is_flagged():
 def four_steps():
     """A sound step, one that hides a trend, one with the wrong value, and a thin one."""
     rng = np.random.default_rng(4)
-    step = np.repeat([0, 1, 2, 3], [3000, 3000, 3000, 20])
+    step = np.repeat([0, 1, 2, 3], [3000, 3000, 3000, 40])
     within = rng.random(len(step)).round(2) * 0.99
     risk = np.choose(step, [0.2, 0.1 + 0.6 * within, 0.75, 0.9])
     return rng.random(len(step)) < risk, (step + within) / 4, np.array([0.2, 0.4, 0.6, 0.9])[step]

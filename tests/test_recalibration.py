@@ -202,7 +202,9 @@ def test_apply_keeps_every_cell_and_counts_what_it_met(calib, saved, tmp_path):
     assert "fitted on): 2" in printed
     assert "1 with no score" in printed
     calib("apply", saved, new, "-o", tmp_path / "out.xlsx")
-    cells = pd.read_excel(tmp_path / "out.xlsx", dtype=object, keep_default_na=False)
+    cells = pd.read_excel(
+        tmp_path / "out.xlsx", engine="openpyxl", dtype=object, keep_default_na=False
+    )
     assert (cells["id"][0], cells["note"][3], cells["calibrated"][1]) == ("007", "=1+1", 0.5)
 
 

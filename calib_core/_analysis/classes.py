@@ -13,7 +13,7 @@ from calib_core._data.errors import quote
 from calib_core._data.predictions import one_score
 from calib_core._data.table import ScoreTable
 from calib_core._stats.bins import Bins
-from calib_core._stats.losses import squared_loss, table_loss
+from calib_core._stats.losses import mean_loss, squared_loss
 from calib_core._stats.progress import tracked
 from calib_core._stats.tally import Sample
 
@@ -50,7 +50,7 @@ def class_table(study: Study, binning: Binning) -> pd.DataFrame | None:
                 "event_rate": table.base_rate,
                 "ece": bins.ece,
                 "ece_noise_floor": bins.noise_floor,
-                "brier": table_loss(squared_loss, table),
+                "brier": mean_loss(squared_loss, table).value,
             }
         )
     return pd.DataFrame(records).sort_values(

@@ -74,7 +74,7 @@ def score_axis(study: Study) -> Axis:
 
 
 def output_axis(study: Study) -> Axis:
-    axis = probability_axis(study.steps.by_value())
+    axis = probability_axis(study.steps.by_value)
     values = study.steps.values
     return Axis(float(values[values > 0].min()) / 3, 1.0, log=True) if axis.log else axis
 

@@ -25,9 +25,9 @@ def _loss(study: Study, loss: losses.Loss) -> Values:
     parts, table = losses.corp(loss, study.isotonic), study.judged.table
     interval = (math.nan, math.nan)
     enough = min(table.n_events, table.n_rows - table.n_events) >= MIN_EVENTS_FOR_LOSS_INTERVAL
-    if enough and 0 < parts.score < math.inf:
-        interval = losses.loss_interval(loss, table, parts.score)
-    return parts.score, *interval, parts.mcb, parts.dsc, parts.unc
+    if enough and 0 < parts.score.value < math.inf:
+        interval = parts.score.interval
+    return parts.score.value, *interval, parts.mcb, parts.dsc, parts.unc
 
 
 def brier(study: Study) -> Values:

@@ -74,7 +74,7 @@ def _step_facts(study: Study) -> dict[str, Any]:
     table, labelled = study.scored.table, study.rows.labelled
     distinct = 1 + int(np.count_nonzero(table.scores[1:] != table.scores[:-1]))
     by_score = table if distinct == len(table) else table.rescored(table.scores)
-    by_step = study.judged.table if study.own_calibrator else study.steps.by_value()
+    by_step = study.judged.table if study.own_calibrator else study.steps.by_value
     mode = "in-sample" if labelled and study.evidence.in_sample else "held-out"
     return {
         "source": "calibrated column" if study.own_calibrator else "isotonic fit",

@@ -85,7 +85,7 @@ class Study:
     @lazy
     def judged(self) -> Sample:
         """The rows in order of the column that the metrics judge."""
-        return Sample(self.steps.by_value()) if self.own_calibrator else self.scored
+        return Sample(self.steps.by_value) if self.own_calibrator else self.scored
 
     @lazy
     def isotonic(self) -> Steps:

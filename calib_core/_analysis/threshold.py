@@ -14,7 +14,7 @@ from calib_core._stats.tally import Sample
 
 
 def _by_value(study: Study) -> Sample:
-    return study.judged if study.own_calibrator else Sample(study.steps.by_value())
+    return study.judged if study.own_calibrator else Sample(study.steps.by_value)
 
 
 def _acting_from(sample: Sample, cell: int) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from calib_core._analysis.settings import Settings
 from calib_core._data.arrays import from_arrays
 from calib_core._data.table import ScoreTable
 from calib_core._stats.bins import Bins
-from calib_core._stats.losses import squared_loss, table_loss
+from calib_core._stats.losses import mean_loss, squared_loss
 from calib_core._stats.tally import Sample
 
 
@@ -76,7 +76,7 @@ def evaluate_calibration(
     return CalibrationResult(
         bins.ece,
         bins.mce,
-        table_loss(squared_loss, bins.sample.table),
+        mean_loss(squared_loss, bins.sample.table).value,
         *bins.murphy,
         len(rows),
         np.where(rows > 0, bins.mean_score, midpoints).tolist(),

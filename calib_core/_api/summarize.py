@@ -47,7 +47,8 @@ def _client(scheduler: str | None, n_files: int) -> Any:
             n_workers=workers,
             threads_per_worker=1,
             host="127.0.0.1",
-            dashboard_address=None,
+            dashboard_address="127.0.0.1:0",  # its health-check port, which cannot be turned off
+            scheduler_kwargs={"dashboard": False},
             silence_logs=logging.CRITICAL,
         )
     try:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -106,7 +107,7 @@ def read_names(column: pa.ChunkedArray) -> Categories:
     """Distinct values, pooled over case and padding, each under its first spelling."""
     if pa.types.is_nested(column.type) or pa.types.is_null(column.type):
         column = as_text(column)
-    encoded = column.dictionary_encode().unify_dictionaries().combine_chunks()
+    encoded = column.dictionary_encode().combine_chunks()
     spellings = as_text(pa.chunked_array([encoded.dictionary])).to_pylist()
     if encoded.null_count:
         spellings.append("")
@@ -119,12 +120,13 @@ def read_names(column: pa.ChunkedArray) -> Categories:
             first[key] = len(names)
             names.append(key if key.lstrip("-").isdigit() else spelling.strip())
         recode.append(first[key])
-    codes = encoded.indices.cast(pa.int64()).fill_null(len(spellings) - 1).to_numpy()
-    if len(names) < len(spellings):
-        codes = np.array(recode)[codes]
+    indices = (
+        encoded.indices.fill_null(len(spellings) - 1) if encoded.null_count else encoded.indices
+    )
+    codes = indices.to_numpy().astype(np.int64)
+    found = Categories(tuple(names), np.array(recode)[codes] if len(names) < len(recode) else codes)
+    if all(found.sizes):
+        return found
     # A dictionary may list values that no row has, as an unused pandas category does.
-    present = np.bincount(codes, minlength=len(names)) > 0
-    if not present.all():
-        names = [name for name, used in zip(names, present, strict=True) if used]
-        codes = (np.cumsum(present) - 1)[codes]
-    return Categories(tuple(names), codes)
+    present = np.array(found.sizes) > 0
+    return Categories(tuple(compress(names, present)), (np.cumsum(present) - 1)[found.codes])

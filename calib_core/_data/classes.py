@@ -99,7 +99,7 @@ def _all_levels(label: Profile) -> list[str]:
 
 def row_totals(columns: Sequence[Profile], *, exponentiate: bool = False) -> float:
     """The usual sum across these columns, over the file's first rows."""
-    head: Floats = np.column_stack([c.column.numbers.values[:500] for c in columns])
+    head: Floats = np.column_stack([c.column.head(500).numbers.values for c in columns])
     head = head[~np.isnan(head).any(axis=1)]
     if not len(head):
         return np.nan

@@ -2,11 +2,13 @@
 
 import csv
 import io
+import mmap
 import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,11 +19,14 @@ from calib_core._data.errors import InputError, quote
 from calib_core._data.header import Grid, decimal_mark, filled_width, find_header
 from calib_core._data.limits import check_width
 from calib_core._data.sheet import Sheet, trim_to_header
+from calib_core._data.types import lazy
+
+Content = bytes | mmap.mmap
 
 SAMPLE_BYTES = 2**20
 _SAMPLE_LINES = 120
 _DELIMITERS = (";", "\t", "|", ",", " ")  # a comma may be a decimal mark, so others win ties
-_BLOCK_BYTES = 2**21
+_BLOCK_BYTES = 2**19
 
 
 @dataclass(frozen=True)
@@ -42,22 +47,32 @@ class TextLayout:
         block_bytes: int = _BLOCK_BYTES,
         skip_lines: int = 0,
     ) -> dict[str, object]:
-        """With `typed`, columns that begin as plain decimals are parsed straight to floats."""
+        """With `typed`, columns that begin as plain decimals are parsed straight to numbers."""
         width = Counter(len(row) for row in self.sample if row).most_common(1)[0][0]
         names = [str(i) for i in range(max(width, len(self.header)))]
         types = {name: self._type(int(name)) if typed else pa.string() for name in names}
         return {
             "read_options": arrow_csv.ReadOptions(
-                column_names=names, block_size=block_bytes, skip_rows=skip_lines
+                column_names=names,
+                block_size=max(block_bytes, 2**10 * len(names)),
+                skip_rows=skip_lines,
             ),
             "parse_options": arrow_csv.ParseOptions(
                 delimiter=self.delimiter, ignore_empty_lines=False, newlines_in_values=quoted
             ),
-            "convert_options": arrow_csv.ConvertOptions(column_types=types, null_values=["", "NA"]),
+            "convert_options": arrow_csv.ConvertOptions(
+                column_types=types, null_values=self._nulls
+            ),
         }
+
+    @lazy
+    def _nulls(self) -> list[str]:
+        return ["", "NA"] if any("NA" in row for row in self.sample) else [""]
 
     def _type(self, column: int) -> pa.DataType:
         cells = {row[column] for row in self.sample if column < len(row)}
+        if cells == {"0", "1"} and "NA" not in self._nulls:
+            return pa.int8()
         if self.decimal == "." and len(cells) > 10:
             plain = all(re.fullmatch(r"-?\d*\.?\d+(e[+-]?\d+)?|NA|", cell) for cell in cells)
             if plain and any("." in cell for cell in cells):
@@ -79,7 +94,7 @@ class TextLayout:
         )
 
 
-def find_layout(utf8: bytes) -> TextLayout:
+def find_layout(utf8: Content) -> TextLayout:
     lines = list(islice(io.StringIO(utf8[:SAMPLE_BYTES].decode(errors="ignore"), newline=""), 400))
     if len(utf8) > SAMPLE_BYTES and 2 < len(lines) < 400:
         lines.pop()  # cut short by the sample
@@ -138,12 +153,12 @@ def _has_row_names(header: list[str], sample: Grid, delimiter: str, first_line: 
     return first_line.startswith('"') or (len(rows) > 2 and no_decimal_comma)
 
 
-def read_delimited(utf8: bytes, *, verbatim: bool = False) -> Sheet:
+def read_delimited(utf8: Content, *, verbatim: bool = False) -> Sheet:
     """With `verbatim`, every cell is kept as it was written, for writing the file out again."""
     layout = find_layout(utf8)
     body = pa.py_buffer(utf8).slice(layout.skipped_bytes)
-    quoted = b'"' in utf8
-    if quoted and utf8.count(b'"') % 2:
+    quoted = utf8.find(b'"') >= 0
+    if quoted and np.count_nonzero(np.frombuffer(utf8, np.uint8) == ord('"')) % 2:
         return layout.sheet(_read_ragged(body, layout))  # pyarrow would not notice an open quote
     if layout.delimiter != " ":
         for typed in (False,) if verbatim else (True, False):

@@ -60,7 +60,10 @@ class Faults:
             unreadable = (
                 np.zeros(len(values), bool) if numbers.unreadable is None else numbers.unreadable
             )
-            self.missing |= np.isnan(values) & ~unreadable
+            absent = np.isnan(values) & ~unreadable
+            if absent.all():
+                raise InputError(f"Column {quote(column.name)} has no values. Choose another.")
+            self.missing |= absent
             infinite = np.isposinf(values) if minus_inf else np.isinf(values)
             self.reject(unreadable | infinite, column, "finite numbers")
             values = np.where(infinite, np.nan, values)

@@ -26,7 +26,7 @@ def binary_outcomes(
     """Whether each row is an event, the positive class, and all the classes."""
     names = column.names
     spelling = {fold(name): name for name in names.names}
-    frequency = dict(zip(spelling, np.bincount(names.codes).tolist(), strict=True))
+    frequency = dict(zip(spelling, names.sizes, strict=True))
     present = sorted((k for k in spelling if k not in MISSING), key=lambda k: (-frequency[k], k))
     if len(present) == 1 and not any(present[0] in pair for pair in vocabulary.KNOWN_PAIRS):
         present += [key for key in spelling if key in ("na", "none")][:1]  # a class of that name

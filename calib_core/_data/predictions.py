@@ -10,7 +10,7 @@ from scipy import special
 
 from calib_core._data.errors import InputError, quote
 from calib_core._data.table import Outcomes
-from calib_core._data.types import Floats, Ints
+from calib_core._data.types import Floats, Ints, lazy
 
 SCALES = ("probability", "percent", "logit", "raw")
 TOP_LABEL = "top-label"
@@ -20,6 +20,13 @@ TOP_LABEL = "top-label"
 class Categories:
     names: tuple[str, ...]
     codes: Ints  # for each row, an index into names
+
+    @lazy
+    def sizes(self) -> list[int]:
+        if len(self.names) == 2:  # the usual label column, for which this is much quicker
+            second = int(np.count_nonzero(self.codes))
+            return [len(self.codes) - second, second]
+        return [int(n) for n in np.bincount(self.codes, minlength=len(self.names))]
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,8 @@ from calib_core._data.cells import MISSING, fold
 from calib_core._data.sheet import Column
 from calib_core._data.types import Floats, lazy
 
+_SPELLINGS = 12  # the most ways in which two values and a blank are likely to be typed
+
 
 @dataclass(eq=False)
 class Profile:
@@ -27,7 +29,7 @@ class Profile:
     @lazy
     def values(self) -> Floats:
         """The numbers in a sample of the column; none if it is mostly text."""
-        numbers = self.column.sample.numbers
+        numbers = self.column.sample_with_rare_values.numbers
         found = numbers.values[np.isfinite(numbers.values)]
         unreadable = 0 if numbers.unreadable is None else int(numbers.unreadable.sum())
         return found if len(found) >= unreadable else found[:0]
@@ -42,7 +44,7 @@ class Profile:
 
     @property
     def has_percent_signs(self) -> bool:
-        return self.column.sample.numbers.percent is not None
+        return self.column.sample_with_rare_values.numbers.percent is not None
 
     @lazy
     def like_probability(self) -> bool:
@@ -61,11 +63,11 @@ class Profile:
     @lazy
     def known_binary(self) -> bool:
         """Whether nearly every cell is one of a pair such as 0 and 1, or yes and no."""
-        if self.column.sample_size > 12 or not self.levels:
+        if self.column.sample_size > _SPELLINGS or not self.levels:
             return False
         names = self.column.sample.names
         keys = [fold(name) for name in names.names]
-        rows = dict(zip(keys, np.bincount(names.codes).tolist(), strict=True))
+        rows = dict(zip(keys, names.sizes, strict=True))
         total = sum(rows[key] for key in self.levels)
         share = (
             max(sum(rows.get(key, 0) for key in pair) for pair in vocabulary.KNOWN_PAIRS) / total
@@ -73,10 +75,16 @@ class Profile:
         return bool(share == 1 or (share >= 0.75 and len(self.levels) > 2))
 
     @property
+    def two_valued(self) -> bool:
+        return self.column.sample_size <= _SPELLINGS and self.categorical and len(self.levels) == 2
+
+    @property
     def categorical(self) -> bool:
         return self.known_binary or self.whole or (not self.numeric and bool(self.levels))
 
     @property
     def identifier(self) -> bool:
-        counts_rows = self.whole and len(self.values) > 2 and (np.diff(self.values) > 0).all()
-        return self.mentions(vocabulary.IDENTIFIER) or bool(counts_rows)
+        if self.mentions(vocabulary.IDENTIFIER):
+            return True
+        head = self.column.head(50).numbers.values if self.whole else np.empty(0)
+        return len(head) > 2 and bool((np.diff(head) == 1).all())

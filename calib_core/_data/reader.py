@@ -140,7 +140,7 @@ def read_rows(sheet: Sheet, roles: Roles, request: Request) -> tuple[Rows, dict[
         raise InputError("Rows that count events have no positive class to choose.")
 
     notes += faults.settle(request.drop_invalid)
-    keep, n_missing = _usable(faults, [counts, weights], notes)
+    keep, n_missing = _usable(faults, counts, weights, notes)
     positions, used = _outcomes(keep, outcomes, counts, events, weights)
 
     def taken(values: Any) -> Any:
@@ -175,7 +175,9 @@ def read_rows(sheet: Sheet, roles: Roles, request: Request) -> tuple[Rows, dict[
     }
 
 
-def _usable(faults: Faults, sizes: list[Floats | None], notes: list[str]) -> tuple[Bools, int]:
+def _usable(
+    faults: Faults, counts: Floats | None, weights: Floats | None, notes: list[str]
+) -> tuple[Bools, int]:
     keep = ~(faults.missing | faults.invalid)
     missing = faults.missing & ~faults.invalid
     if missing.any():
@@ -183,7 +185,9 @@ def _usable(faults: Faults, sizes: list[Floats | None], notes: list[str]) -> tup
     if n_missing := int(missing.sum()):
         first = faults.sheet.locate(int(missing.argmax()))
         notes.append(f"Left out for a missing value: {counted(n_missing, 'row')}, from {first}.")
-    for size in sizes:
+    if counts is not None and (cases := np.nansum(counts[~keep].clip(0))):
+        notes.append(f"The rows left out stand for {counted(cases, 'case')}.")
+    for size in (counts, weights):
         if size is not None and (n_zero := int((keep & (size == 0)).sum())):
             notes.append(f"Rows with a count or weight of 0 add nothing: {n_zero:,}.")
             keep &= size != 0

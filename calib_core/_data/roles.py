@@ -130,7 +130,7 @@ class _Casting:
         exact = [c for c in named if set(words.words(c.name)) <= words.LABEL]
         rates = [c for c in free if c.mentions(words.RATE) and c.numeric and "count" in self.cast]
         binary = [c for c in free if c.known_binary]
-        two_valued = [c for c in free if c.categorical and len(c.levels) == 2 and not c.identifier]
+        two_valued = [c for c in free if c.two_valued and not c.identifier]
         # `status` and `class` often name a feature, so a 0/1 outcome beside them is a rival.
         outcomes = [c for c in binary if c.mentions(words.WEAK_LABEL)]
         if outcomes and all(c.mentions(frozenset({"status", "class"})) for c in named):

@@ -48,6 +48,21 @@ class Column:
         """Enough of the column to guess its role; all of it if a rare value could be missed."""
         return self if self.sample_size <= _FEW_VALUES else self._spread
 
+    @lazy
+    def sample_with_rare_values(self) -> "Column":
+        """The spread sample, plus one cell of each value if it seemed to have few."""
+        spread = self._spread
+        if self.sample_size > _FEW_VALUES or len(spread.cells) == len(self.cells):
+            return spread
+        text = [
+            *as_text(spread.cells).chunks,
+            pa.array(self.names.names[:_SAMPLE_ROWS], pa.string()),
+        ]
+        return Column(self.name, pa.chunked_array(text), self.decimal)
+
+    def head(self, n_rows: int) -> "Column":
+        return Column(self.name, self.cells.slice(0, n_rows), self.decimal)
+
     def cell(self, row: int) -> str:
         return str(as_text(self.cells.slice(row, 1))[0])
 

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import json
+import mmap
 import os
 import re
 import zlib
@@ -14,19 +15,19 @@ from itertools import islice
 from pathlib import Path
 
 import charset_normalizer
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from calib_core._data import limits
-from calib_core._data.delimited import read_delimited
+from calib_core._data.delimited import SAMPLE_BYTES, Content, read_delimited
 from calib_core._data.errors import InputError, quote
 from calib_core._data.sheet import Sheet
 from calib_core._data.workbook import read_workbook
 
 Source = str | os.PathLike[str] | bytes | pd.DataFrame
 
-GZIP_MAGIC = b"\x1f\x8b"
 PARQUET_MAGIC = b"PAR1"
 _FORMATS = (
     "Calib reads CSV, TSV, Parquet, xlsx and JSON Lines; save the predictions as one of them."
@@ -52,13 +53,13 @@ class Opened:
 def open_source(source: Source, sheet: str | None = None, *, verbatim: bool = False) -> Opened:
     if isinstance(source, pd.DataFrame):
         return Opened(_from_frame(source), origin=_frame_identity(source))
-    path = None
-    if not isinstance(source, bytes):
-        path = Path(source)
-        source = read_bytes(path)
+    data: Content
+    path, data = (
+        (None, source) if isinstance(source, bytes) else (Path(source), _mapped(Path(source)))
+    )
     with ThreadPoolExecutor(1) as pool:  # hashing releases the GIL, so it overlaps the parsing
-        digest = pool.submit(hashlib.sha256, source)
-        table = _parse(source, sheet, verbatim)
+        digest = pool.submit(hashlib.sha256, data)
+        table = _parse(data, sheet, verbatim)
     sha256 = digest.result().hexdigest()
     return Opened(table, path.name if path else None, sha256, path, sha256)
 
@@ -70,39 +71,50 @@ def _frame_identity(frame: pd.DataFrame) -> str:
 
 
 def read_bytes(path: Path) -> bytes:
+    return bytes(_mapped(path))
+
+
+def _mapped(path: Path) -> Content:
+    """Copying a large file into memory would take half as long as parsing it."""
     try:
-        limits.check_size(path.stat().st_size, limits.MAX_FILE_BYTES, "The file holds")
-        return path.read_bytes()
+        size = path.stat().st_size
+        limits.check_size(size, limits.MAX_FILE_BYTES, "The file holds")
+        with path.open("rb") as file:
+            large = size > SAMPLE_BYTES
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if large else file.read()
     except OSError as error:
         raise InputError(f"Cannot read {quote(path)}: {error.strerror}.") from error
 
 
-def _parse(data: bytes, sheet: str | None, verbatim: bool) -> Sheet:
-    if data.startswith(GZIP_MAGIC):
-        data = _gunzip(data)
-    if data.startswith(b"PK\x03\x04"):
-        return read_workbook(data, sheet)
+def _parse(data: Content, sheet: str | None, verbatim: bool) -> Sheet:
+    if data[:2] == b"\x1f\x8b":
+        data = _gunzip(bytes(data))
+    if data[:4] == b"PK\x03\x04":
+        return read_workbook(bytes(data), sheet)
     if sheet is not None:
         raise InputError("A sheet was named, but the file is not an xlsx workbook.")
-    if data.startswith(PARQUET_MAGIC):
-        return _from_parquet(data)
-    utf8 = to_utf8(data)
+    if data[:4] == PARQUET_MAGIC:
+        return _from_parquet(bytes(data))
+    for magic, kind in _OTHER_FILES.items():
+        if data[: len(magic)] == magic:
+            raise InputError(f"The file is {kind}, not a table. {_FORMATS}")
+    utf8 = _to_utf8(data)
     if re.match(rb'\s*(\[\s*)?\{\s*"', utf8):
-        return _from_json_lines(utf8)
+        return _from_json_lines(bytes(utf8))
     return read_delimited(utf8, verbatim=verbatim)
 
 
-def to_utf8(data: bytes) -> bytes:
-    for magic, kind in _OTHER_FILES.items():
-        if data.startswith(magic):
-            raise InputError(f"The file is {kind}, not a table. {_FORMATS}")
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    # Plain UTF-8 is passed on as it is: a copy would double a large file's memory.
-    plain = match is not None and match.encoding == "utf_8" and not match.bom
-    utf8 = data if plain else str(match).encode()
-    if match is None or b"\0" in utf8:
+def _to_utf8(data: Content) -> Content:
+    # More ASCII cannot change the answer, and decoding it would double a large file's memory.
+    telling = data[:SAMPLE_BYTES] if np.frombuffer(data, np.uint8).max(initial=0) < 128 else data[:]
+    match = charset_normalizer.from_bytes(
+        telling, cp_isolation=["utf_8", "utf_16", "cp1252"]
+    ).best()
+    if match and (match.encoding != "utf_8" or match.bom):
+        data = str(data, match.encoding, "replace").removeprefix("\ufeff").encode()
+    if match is None or data.find(b"\0") >= 0:
         raise InputError(f"The file is not text in UTF-8, UTF-16 or Windows-1252. {_FORMATS}")
-    return utf8
+    return data
 
 
 def _gunzip(data: bytes) -> bytes:
@@ -153,7 +165,6 @@ def _from_json_lines(utf8: bytes) -> Sheet:
             io.BytesIO(utf8),
             lines=True,
             dtype=False,
-            convert_dates=False,
             convert_axes=False,
             precise_float=True,
         )

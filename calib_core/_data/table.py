@@ -137,6 +137,10 @@ class ScoreTable:
     def __len__(self) -> int:
         return len(self.scores)
 
+    def __getitem__(self, cells: slice) -> "ScoreTable":
+        sums = self.weights and WeightSums(*(array[cells] for array in self.weights.arrays()))
+        return ScoreTable(self.scores[cells], self.rows[cells], self.events[cells], sums)
+
     def __add__(self, other: "ScoreTable") -> "ScoreTable":
         if (self.weights is None) != (other.weights is None):
             raise ValueError("A weighted table cannot be merged with an unweighted one.")
@@ -199,6 +203,13 @@ class ScoreTable:
     @property
     def other_mass(self) -> Floats:
         return self.weights.other if self.weights else self.mass - self.event_mass
+
+    @property
+    def squared_masses(self) -> tuple[Floats, Floats]:
+        """Summed squared weights, of events and of the other rows."""
+        if self.weights:
+            return self.weights.event_squared, self.weights.other_squared
+        return self.event_mass, self.other_mass
 
     @lazy
     def cumulative_rows(self) -> Ints:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from calib_core._data.table import ScoreTable, WeightSums
+from calib_core._data.table import ScoreTable
 from calib_core._data.types import Floats, lazy
 from calib_core._stats.bands import Band
 from calib_core._stats.bins import Bins
@@ -72,8 +72,7 @@ class LogitFits:
         inner = slice(int(whole.scores[0] == 0), len(whole) - int(whole.scores[-1] == 1))
         if inner.start >= inner.stop:
             return None
-        sums = whole.weights and WeightSums(*(array[inner] for array in whole.weights.arrays()))
-        table = ScoreTable(whole.scores[inner], whole.rows[inner], whole.events[inner], sums)
+        table = whole[inner]
         return table if len(table) <= _EXACT_CELLS else _pooled_on_logits(table, _EXACT_CELLS)
 
     @property

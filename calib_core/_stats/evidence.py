@@ -19,6 +19,7 @@ _POWER_Z = 2.487  # one-sided 5% and a power of 80%
 _ROWS_FACTOR = 18.6
 _REUSE_Z = -2.33
 _EXACT_MATCH = 1e-6
+_TELLING_MATCH = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +109,7 @@ class Evidence:
         # Coarse values match new rows too, if there are many: then a match shows nothing.
         spread = np.sqrt(self.tally.variance(self.tally.smoothed_rate))
         by_chance = np.prod(2 * special.ndtr(half_digit / spread) - 1)
-        return bool(miss <= half_digit + 1e-12 and by_chance < ALPHA)
+        return bool(miss <= half_digit + 1e-12 and by_chance < _TELLING_MATCH)
 
     @property
     def _too_flat(self) -> bool:

@@ -1,6 +1,7 @@
 """Seeded, stratified folds over rows that may each stand for many cases."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -34,10 +35,11 @@ def deal(outcomes: Outcomes, strata: Ints, n_folds: int, seed: int) -> Folds:
     for members in np.split(order, np.flatnonzero(np.diff(strata[order])) + 1):
         left = cases[members]
         total = int(left.sum())
+        method: Literal["count", "marginals"] = "count" if total < 10 * len(left) else "marginals"
         for step in range(n_folds):
             if total < _HYPERGEOMETRIC_LIMIT:
                 drawn = rng.multivariate_hypergeometric(
-                    left, -(-int(left.sum()) // (n_folds - step))
+                    left, -(-int(left.sum()) // (n_folds - step)), method=method
                 )
             else:
                 drawn = rng.binomial(left, 1 / (n_folds - step))

@@ -11,6 +11,7 @@ from calib_core._stats.inference import Z95
 from calib_core._stats.steps import Steps
 
 Loss = Callable[[Floats, bool], Floats]  # each score's loss if the outcome is, or is not, an event
+_PIECE = 2**15
 
 
 def squared_loss(p: Floats, event: bool) -> Floats:
@@ -27,61 +28,58 @@ def row_losses(loss: Loss, p: Floats, labels: Bools) -> Floats:
     return np.where(labels, loss(p, True), loss(p, False))
 
 
-def _total(values: Floats, mass: Floats) -> float:
-    """Σ value × mass, where an infinite value counts only if it has any mass."""
-    infinite = np.isinf(values)
-    if infinite.any():
-        if mass[infinite].any():
-            return np.inf
-        values = np.where(infinite, 0.0, values)
-    return float(np.einsum("i,i", values, mass))
+@dataclass(frozen=True)
+class MeanLoss:
+    value: float
+    error: float  # from the sandwich variance
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """At 95%, on the log scale because losses are skewed."""
+        spread = float(np.exp(Z95 * self.error / self.value))
+        return self.value / spread, self.value * spread
 
 
-def mean_loss(loss: Loss, p: Floats, event_mass: Floats, other_mass: Floats) -> float:
-    total = _total(loss(p, True), event_mass) + _total(loss(p, False), other_mass)
-    return total / float(event_mass.sum() + other_mass.sum())
-
-
-def table_loss(loss: Loss, table: ScoreTable) -> float:
-    return mean_loss(loss, table.scores, table.event_mass, table.other_mass)
-
-
-def loss_interval(loss: Loss, table: ScoreTable, mean: float) -> tuple[float, float]:
-    """A 95% interval from the sandwich variance, on the log scale because losses are skewed."""
-    sums = table.weights
-    squares = (
-        (sums.event_squared, sums.other_squared) if sums else (table.event_mass, table.other_mass)
-    )
-    variance = 0.0
-    for event, mass in zip((True, False), squares, strict=True):
-        deviations = loss(table.scores, event)
-        deviations -= mean
-        variance += _total(np.square(deviations, out=deviations), mass)
-    spread = float(np.exp(Z95 * np.sqrt(variance) / table.total_mass / mean))
-    return mean / spread, mean * spread
+def mean_loss(loss: Loss, table: ScoreTable) -> MeanLoss:
+    total = first = second = squared_mass = 0.0
+    for start in range(0, len(table), _PIECE):  # pieces stay in the processor's cache
+        piece = table[start : start + _PIECE]
+        masses = (piece.event_mass, piece.other_mass)
+        for event, mass, squares in zip((True, False), masses, piece.squared_masses, strict=True):
+            values = loss(piece.scores, event)
+            if np.isinf(values[[0, -1]]).any():  # only a score of 0 or 1 can cost that much
+                if mass[np.isinf(values)].any():
+                    return MeanLoss(np.inf, np.nan)
+                values[np.isinf(values)] = 0
+            total += np.einsum("i,i", values, mass)
+            weighted = values * squares
+            first += weighted.sum()
+            second += np.einsum("i,i", weighted, values)
+            squared_mass += squares.sum()
+    mean = float(total / table.total_mass)
+    variance = max(second - 2 * mean * first + mean**2 * squared_mass, 0.0)
+    return MeanLoss(mean, float(np.sqrt(variance)) / table.total_mass)
 
 
 @dataclass(frozen=True)
 class Corp:
     """score = mcb − dsc + unc."""
 
-    score: float
+    score: MeanLoss
     mcb: float
     dsc: float
     unc: float
 
 
 def corp(loss: Loss, isotonic: Steps) -> Corp:
-    table, steps, total = isotonic.table, isotonic.tally, isotonic.sample.total
-    score = table_loss(loss, table)
-    fitted = mean_loss(loss, isotonic.values, steps.event_mass, steps.other_mass)
-    unc = mean_loss(loss, total.rate, total.event_mass, total.other_mass)
+    score, by_step = mean_loss(loss, isotonic.table), isotonic.by_value
+    fitted = mean_loss(loss, by_step).value
+    unc = mean_loss(loss, by_step.rescored(np.full(len(by_step), by_step.base_rate))).value
     # Both differences are non-negative by construction; only rounding can say otherwise.
-    return Corp(score, max(score - fitted, 0.0), max(unc - fitted, 0.0), unc)
+    return Corp(score, max(score.value - fitted, 0.0), max(unc - fitted, 0.0), unc)
 
 
 def summed_squares(probabilities: Floats, true_probability: Floats) -> Floats:
     """Each row's squared error summed over the classes, from 0 to 2."""
-    return np.asarray(
-        np.einsum("ij,ij->i", probabilities, probabilities) - 2 * true_probability + 1
-    )
+    squares = np.einsum("ij,ij->i", probabilities, probabilities)
+    return np.asarray(squares - 2 * true_probability + 1)

@@ -12,7 +12,9 @@ _WHOLE = np.zeros(1, np.int64)
 def mass_below(mass: Floats) -> Floats:
     """The mass under each cell, plus half of the cell's own."""
     below = np.cumsum(mass)
-    below -= mass / 2
+    below *= 2  # in place, because at ten million cells a temporary costs as much as the sum
+    below -= mass
+    below /= 2
     return below
 
 
@@ -35,7 +37,10 @@ def auc(table: ScoreTable) -> float:
 def rank_variance(table: ScoreTable, starts: Ints) -> Floats:
     """The variance of midranks scaled to (0, 1) within each run: 1/12 without ties."""
     mass = table.mass
-    cubes = np.add.reduceat(mass * mass * mass, starts) / np.add.reduceat(mass, starts) ** 3
+    cubes = (
+        np.add.reduceat(np.einsum("i,i,i->i", mass, mass, mass), starts)
+        / np.add.reduceat(mass, starts) ** 3
+    )
     single = np.diff(starts, append=len(table)) == 1
     return np.where(single, 0.0, np.maximum(1 - cubes, 0) / 12)
 

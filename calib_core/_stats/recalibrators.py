@@ -75,16 +75,22 @@ def logits(x: Floats, scale: str, floor: float) -> Floats:
         return x
     if x.ndim == 2:
         return np.log(np.where(x == 0, floor, x))
-    log_p, minus_log_q = _log_terms(x, scale, floor)
-    return log_p + minus_log_q
+    p = _off_bounds(x, floor)
+    return np.log(p / (1 - p))
 
 
 def _log_terms(x: Floats, scale: str, floor: float) -> list[Floats]:
     """ln p and −ln(1 − p)."""
     if scale == "logit":
         return [special.log_expit(x), -special.log_expit(-x)]
-    p = np.where(x == 0, floor, np.where(x == 1, 1 - floor, x))
+    p = _off_bounds(x, floor)
     return [np.log(p), -np.log1p(-p)]
+
+
+def _off_bounds(p: Floats, floor: float) -> Floats:
+    if p.min() > 0 and p.max() < 1:
+        return p
+    return np.where(p == 0, floor, np.where(p == 1, 1 - floor, p))
 
 
 def fit(

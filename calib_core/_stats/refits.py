@@ -44,9 +44,7 @@ class Refits:
         starts = _cell_starts(steps)
         cells, rng = steps.table.pooled(starts), np.random.default_rng(seed)
         masses = (cells.event_mass, cells.other_mass)
-        squares = (
-            (cells.weights.event_squared, cells.weights.other_squared) if cells.weights else masses
-        )
+        squares = cells.squared_masses
         rising = bool(steps.values[-1] >= steps.values[0])
         fits = []
         for _ in tracked(n_refits, "Refitting the steps"):

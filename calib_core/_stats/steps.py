@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from calib_core._data.table import ScoreTable, differ, run_starts
+from calib_core._data.table import ScoreTable, WeightSums, differ, run_starts
 from calib_core._data.types import Floats, Ints, lazy
 from calib_core._stats.tally import Sample, Tally
 
@@ -85,9 +85,12 @@ class Steps:
     def n_distinct_values(self) -> int:
         return len(equal_runs(np.sort(self.values))) if len(self.falls) else len(self.values)
 
+    @lazy
     def by_value(self) -> ScoreTable:
         """The table of the calibrated values themselves."""
-        return self.table.pooled(self.starts).rescored(self.values)
+        tally = self.tally
+        sums = WeightSums(*tally.weights[:4]) if tally.weights else None
+        return ScoreTable.from_cells(self.values, tally.rows, tally.events, sums)
 
     def knots(self) -> tuple[Floats, Floats]:
         """The corners of the function, for linear interpolation between steps."""
