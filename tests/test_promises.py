@@ -1,0 +1,40 @@
+"""Released names keep working, and stored files keep opening."""
+
+import json
+
+import pytest
+from pytest import approx
+
+from calib_core import Calibrator, InputError, audit, read_predictions, read_report
+from tests import surface
+from tests.helpers import ROOT, assert_same
+
+STORED = ROOT / "tests" / "stored"
+
+
+def test_the_public_surface_is_the_promised_one():
+    found, promised = surface.lines(), surface.promised()
+    assert sorted(promised - found) == [], "A released name is gone."
+    assert sorted(found - promised) == [], (
+        "If these are worth keeping for ever, run `python -m tests.surface`."
+    )
+
+
+def test_a_version_1_calibrator_opens():
+    calibrator = Calibrator.load(STORED / "calibrator-v1.json")
+    assert calibrator.predict([0, 0.1, 0.25, 0.8, 1]) == approx([0.1, 0.1, 0.25, 0.7, 0.7])
+
+
+def test_a_version_1_report_opens_whole():
+    path = STORED / "report-v1.json"
+    saved = json.loads(path.read_text(encoding="utf-8"))
+    del saved["schema_version"]
+    assert_same(read_report(path), saved)
+    with pytest.raises(InputError, match="newer Calib"):
+        read_report(json.dumps(saved | {"schema_version": 99}).encode())
+
+
+def test_a_version_1_summary_table_opens():
+    result = audit(read_predictions(STORED / "summary-v1.parquet"))
+    assert (result.input["rows_used"], result.input["weighted"]) == (30, True)
+    assert result.bins["event_rate"].dropna().tolist() == approx([1 / 19, 4 / 16, 7 / 13])
