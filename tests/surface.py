@@ -1,4 +1,4 @@
-"""Lists what a release promises to keep. `python -m tests.surface` adds new lines to the snapshot."""
+"""What a release promises to keep. `python -m tests.surface` adds new lines to the snapshot."""
 
 import dataclasses
 import inspect

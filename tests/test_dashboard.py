@@ -112,6 +112,14 @@ def test_a_file_with_no_labels_gets_the_plateaus_page(app):
     assert "Plateau 1 at [0.100, 0.300] has only 3 observations" in app.warning[0].value
 
 
+def test_a_subgroup_name_cannot_leave_a_table_as_a_formula(app):
+    upload(app, csv(y=[0, 1] * 30, p=[0.3, 0.7] * 30, g="=1+1"))
+    pick(app.sidebar, "Group", "g")
+    app.session_state["compare"] = "Subgroups"
+    visit(app, "compare")
+    assert app.dataframe[0].value["Subgroup"].tolist() == ["\u200b=1+1"]
+
+
 def test_models_are_compared_on_the_page(app):
     app.selectbox(key="example").select("Election, two models").run()
     visit(app, "compare")

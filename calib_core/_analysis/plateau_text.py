@@ -106,9 +106,9 @@ def _judgement(plateau: Mapping[Any, Any]) -> str:
         return f"It has enough rows, but they neither confirm nor refute it to within {margin}."
     if math.isnan(plateau["rows_needed"]):
         return "With only one class in the file, no number of such rows could test it."
+    smallest = plateau["min_detectable"]
+    power = f"only an error of {points(smallest)} or more" if smallest < 1 else "almost no error"
     return (
-        f"These rows could only reveal an error of {points(min(plateau['min_detectable'], 1))} or "
-        "more; "
-        f"checking it to within {margin} takes about {plateau['rows_needed']:,.0f} new rows in "
-        "this range."
+        f"So few rows could reveal {power}; checking the step to within {margin} takes about "
+        f"{plateau['rows_needed']:,.0f} new rows in this range."
     )

@@ -55,6 +55,9 @@ def range_ends(low: float, high: float) -> tuple[str, str]:
 
 def score_range(low: float, high: float) -> str:
     first, last = range_ends(low, high)
+    short = significant(low, 3), significant(high, 3)
+    if 0 <= low <= high < 0.1 and (short[0] != short[1] or low == high):
+        first, last = short
     return first if low == high else f"{first} to {last}"
 
 

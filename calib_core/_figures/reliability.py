@@ -68,7 +68,7 @@ def corp(analysis: Analysis, *, confidence: bool = False) -> "Figure":
     study = analysis.study
     axis, traces = study.once(curves.judged_axis), []
     if chance := study.once(curves.consistency_band):
-        traces.append(style.band(axis, chance, "Range of chance (90%)", style.REFERENCE))
+        traces.append(style.band(axis, chance, "Chance (90%)", style.REFERENCE))
     if confidence:
         traces.append(
             style.band(

@@ -39,7 +39,12 @@ CHART_CONFIG = {
     "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
 }
 
-_AXIS = {"gridcolor": "#E8EAED", "zeroline": False, "automargin": True}
+_AXIS = {
+    "gridcolor": "#E8EAED",
+    "zeroline": False,
+    "automargin": True,
+    "title": {"font": {"size": 13}},
+}
 # Colours stay in the template, where the dashboard's light or dark theme replaces them.
 _TEMPLATE = {
     "layout": {
@@ -111,11 +116,11 @@ def axis_layout(axis: Axis, title: str, *, probability: bool = True, **more: Any
         stride = math.ceil((high - low) / 6)
         ticks = [10.0**-power for power in range(0, math.floor(-low) + 1, stride)]
         text = [f"{100 * tick:g}%" for tick in ticks]
-        if ticks[-1] < axis.low * 10 ** (0.06 * (high - low)):  # no room beside the edge's label
+        if ticks[-1] < axis.low * 10 ** (0.1 * (high - low)):  # no room beside the edge's label
             ticks, text = ticks[:-1], text[:-1]
         ticks, text = [*ticks, axis.low], [*text, "≈0"]
         layout["title"]["text"] += " (log scale)"
-        return layout | {"type": "log", "tickvals": ticks, "ticktext": text}
+        return layout | {"type": "log", "tickvals": ticks, "ticktext": text, "tickangle": 0}
     return layout | ({"tickformat": ".0%", "dtick": 0.2} if probability else {})
 
 

@@ -63,6 +63,7 @@ def overview(analysis: Analysis) -> Document:
 def document(analysis: Analysis, *, brief: bool = False) -> Document:
     """With `brief`, for a terminal, the plateaus are fewer and the method is left out."""
     study, report = analysis.study, overview(analysis)
+    report.section("Input and settings").facts(provenance.of_study(study, analysis.settings))
     if not study.withheld:
         section = report.section("Calibration")
         section.charts("reliability", "corp")
@@ -71,7 +72,6 @@ def document(analysis: Analysis, *, brief: bool = False) -> Document:
     _breakdowns(analysis, report)
     if not study.withheld:
         _evidence(analysis, report)
-    report.section("Input and settings").facts(provenance.of_study(study, analysis.settings))
     if not brief:
         report.section("Method in brief").text(
             *_METHOD, *[_WEIGHTS] * study.predictions.input["weighted"]

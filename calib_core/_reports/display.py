@@ -8,7 +8,7 @@ import pandas as pd
 
 from calib_core._analysis.plateaus import ALARMS
 from calib_core._analysis.recalibration import MEASURES, METHOD_NAMES
-from calib_core._analysis.wording import figure, percent, score_range, significant
+from calib_core._analysis.wording import figure, percent, points, score_range, significant
 from calib_core._reports.terms import TERMS, WORDS
 
 Row = Mapping[Any, Any]
@@ -164,7 +164,7 @@ def plateau_evidence(frame: pd.DataFrame, stability: "pd.Series[float]") -> pd.D
         "hidden_gap": _number("hidden_gap", lambda gap: f"{_signed(100 * gap)} points"),
         "within_auc": _with_span("auc", "auc_", "{:.2f}".format),
         "min_detectable": _number(
-            "min_detectable", lambda gap: f"{significant(100 * gap, 2)} points"
+            "min_detectable", lambda gap: points(gap) if gap < 1 else "Nothing"
         ),
         "rows_needed": _whole("rows_needed"),
         "tie_stability": _number("tie_stability", "{:.0%}".format),

@@ -20,6 +20,7 @@ _ICONS = {
     "info": ":material/info:",
 }
 _ROWS_IN_VIEW = 11
+_USERS_NAMES = ("Subgroup", "Class", "Model", "Against")
 
 
 @contextmanager
@@ -68,6 +69,11 @@ def _highlight(cell: Any) -> str:
 
 def table(shown: pd.DataFrame, total: int = 0, **options: Any) -> None:
     marked: list[Hashable] = [name for name in ("Support", "Verdict", "Finding") if name in shown]
+    # The table's own download button writes cells as they are, so a name must not begin a formula.
+    names = [name for name in _USERS_NAMES if name in shown]
+    shown = shown.assign(
+        **{n: shown[n].str.replace(r"^(?=\s*[=+\-@])", "\u200b", regex=True) for n in names}
+    )
     st.dataframe(
         shown.style.map(_highlight, subset=marked) if marked else shown,
         hide_index=True,
