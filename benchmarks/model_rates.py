@@ -52,11 +52,7 @@ def kuiper(rng, design, files):
         high=0.07,
     )
     found = [rejected(TRUTHS["identity"], 5_000, 0.2) for _ in range(files)]
-    yield rate(
-        "Kuiper's power for a logit shift of 0.2",
-        found,
-        low=0.95,
-    )
+    yield rate("Kuiper's power for a logit shift of 0.2", found, low=0.95)
 
 
 def bands(rng, design, files):

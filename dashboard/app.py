@@ -37,4 +37,5 @@ if isinstance(outcome, InputError):
     reading.ask(source, outcome)
 else:
     reading.caption(source, facts)
+    reading.notices(source, facts)
     page.run()

@@ -122,7 +122,9 @@ def test_a_subgroup_name_cannot_leave_a_table_as_a_formula(app):
 
 def test_models_are_compared_on_the_page(app):
     app.selectbox(key="example").select("Election, two models").run()
+    app.session_state["compare"] = "Models"
     visit(app, "compare")
+    app.session_state["compare"] = "Models"
     app.main.multiselect[0].select("logistic").run()
     assert set(app.dataframe[0].value["Model"]) == {"logistic", "naive_bayes"}
     assert "paired 95% intervals" in app.main.caption[-1].value
@@ -142,7 +144,7 @@ def test_the_page_gives_the_known_figures(app, reference, name, reading, setting
     app.session_state["calibration details"] = "All measures"
     app.run()
     if "mcb" in expected:
-        shown |= app.dataframe[1].value.iloc[0].to_dict()
+        shown |= app.dataframe[0].value.iloc[0].to_dict()
     labels = {
         "ece": "Calibration error (ECE)",
         "brier": "Brier score",

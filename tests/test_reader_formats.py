@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import uuid
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,15 @@ from calib_core import InputError, audit, read_predictions
 from calib_core._data import limits
 
 TABLE = pd.DataFrame({"label": [0, 1, 1, 0, 1], "score": [0.125, 0.7, 0.007, 0.3, 1.0]})
+
+ODD_COLUMNS = {
+    "key": [uuid.UUID(int=i) for i in range(5)],
+    "month": pd.period_range("2020-01", periods=5, freq="M"),
+    "blob": [bytes([255, i]) for i in range(5)],
+    "band": pd.qcut(range(5), 5),
+    "wave": np.arange(5) * 1j,
+    "wait": pd.to_timedelta(range(5), "D"),
+}
 
 
 def rows_of(source, **options):
@@ -99,11 +109,16 @@ def test_every_spelling_gives_the_same_rows(spelled):
         TABLE.to_json(orient="records", lines=True).encode(),
         workbook(notes=pd.DataFrame({"about": ["text"]}), data=TABLE),
         TABLE.to_string().encode(),
+        pd.DataFrame(TABLE.to_numpy()).to_csv(index=False).encode(),
+        TABLE.set_axis([0, 1], axis=1).to_csv(index=False).encode(),
+        TABLE[["score", "label"]].assign(**{"": list("abcde")}).to_csv(index=False).encode(),
+        TABLE.assign(**ODD_COLUMNS),
+        TABLE.assign(**ODD_COLUMNS).drop(columns=["wave", "band"]).to_parquet(),
         saved(lambda buffer: np.savetxt(buffer, TABLE)),
         saved(lambda buffer: np.savetxt(buffer, TABLE, header="label score")),
         b'"label" "score"\n"1" 0 0.125\n"2" 1 0.7\n"3" 1 0.007\n"4" 0 0.3\n"5" 1 1\n',
     ],
-    ids=range(10),
+    ids=range(15),
 )
 def test_every_format_gives_the_same_rows(source):
     assert rows_of(source) == (TABLE["label"].tolist(), TABLE["score"].tolist())
@@ -141,6 +156,8 @@ def test_a_workbook_with_two_tables_asks_which():
         (b"y,p\n0,0.1\n1,abc\n0,0.2\n", "line 3 has `abc`"),
         (b"y,p\n0,0.1\n1,inf\n0,0.2\n", "line 3 has `inf`"),
         (b"y,p\n0,10%\n1,0.5\n0,20%\n", "percent sign in every cell or in none: line 3"),
+        (b"y;p;count\n1;20%;1.000\n0;20%;4\n", "thousands or decimals: line 2"),
+        (b"y,p,sample_weight\n1,.2,1e200\n0,.3,4\n", "weights of 0, or between.*line 2"),
         (b"y,p\n1,0,5\n", "decimal comma.*line 2"),
         (b"y,p\n" + b"1,0.5\n" * 500 + b"1,0,5\n", "decimal comma.*line 502"),
         (b'Title\n\ny,p,note\n0,0.1,"two\nlines"\n\n1,7,x\n', "line 7 has `7`"),

@@ -8,7 +8,7 @@ from scipy.special import softmax
 from sklearn.metrics import brier_score_loss, log_loss
 
 from calib_core import InputError, audit, read_predictions
-from tests.helpers import assert_same, csv, numbers_of, tied
+from tests.helpers import assert_same, codes, csv, numbers_of, tied
 
 
 def metrics(data, **options):
@@ -61,7 +61,7 @@ def test_guesses_and_unused_weights_are_stated():
     facts = read_predictions(b"id,outcome,risk,weight\n1,0,.2,70\n2,1,.9,82\n", score="RISK").input
     assert (facts["label"], facts["score"], facts["weighted"]) == ("outcome", "risk", False)
     assert facts["guessed"] == ["label", "scale", "positive"]
-    assert "`weight` is not used" in facts["notes"][0]
+    assert facts["unused"] == {"weight": "weight"}
 
 
 def test_a_file_with_no_labels_gets_the_structural_report():
@@ -168,3 +168,79 @@ def test_a_group_called_na_stays_a_name():
         "(blank)",
         "None",
     ]
+
+
+@pytest.mark.parametrize(
+    ("data", "option", "candidates"),
+    [
+        (b"y,p,total\n1,.8,30\n0,.3,12\n", "count", ("total", "")),
+        (b"prior_outcome,default,p\n1,0,.8\n0,1,.3\n", "label", ("default", "prior_outcome")),
+        (b"y,pd_pct\n1,.8\n0,.3\n", "scale", ("probability", "percent")),
+        (b"y,p\n+,.8\n-,.3\n", "positive", ("+", "-")),
+        (
+            csv(sick=[0, 1, 1] * 4, Label=[0, 1] * 6, Score=[0.2, 0.7, 0.3, 0.9] * 3),
+            "label",
+            ("sick", "Label"),
+        ),
+    ],
+)
+def test_a_feature_is_not_quietly_given_a_role(data, option, candidates):
+    with pytest.raises(InputError) as caught:
+        read_predictions(data)
+    assert (caught.value.option, caught.value.candidates) == (option, candidates)
+
+
+def test_features_named_like_counts_are_only_pointed_out():
+    data = b"default,pd,n,defaults,interest_rate,cal_year\n0,.2,4,1,3.5,2020\n1,.9,9,2,6.1,2021\n"
+    result = audit(read_predictions(data))
+    assert (result.input["rows_used"], result.metrics["brier"]) == (2, approx(0.025))
+    assert result.input["unused"] == {"count": "n"}
+    assert "unused_column" in codes(result)
+    assert "unused_column" not in codes(audit(read_predictions(data, count="")))
+
+
+def test_a_named_score_is_the_one_judged():
+    data = b"y,p,calibrated\n0,.2,.5\n1,.9,.5\n"
+    assert metrics(data)["brier"] == 0.25
+    assert metrics(data, score="p")["brier"] == approx(0.025)
+    assert read_predictions(data, score="p").input["unused"] == {"calibrated": "calibrated"}
+
+
+def spark_parquet():
+    vectors = [
+        {"type": 1, "size": None, "indices": None, "values": v} for v in ([0.8, 0.2], [0.1, 0.9])
+    ]
+    return pd.DataFrame(
+        {"label": [0, 1], "probability": vectors, "prediction": [0, 1]}
+    ).to_parquet()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b'label,rawPrediction,probability,prediction\n0,"[1.4,-1.4]","[0.8,0.2]",0\n'
+        b'1,"[-2.2,2.2]","[0.1,0.9]",1\n',
+        b'{"y": 0, "probs": [0.8, 0.2]}\n{"y": 1, "probs": [0.1, 0.9]}\n{"y": 1}\n',
+        b"y,proba\n0,[0.8 0.2]\n1,[0.1 0.9]\n",
+        b"y,pred\n0,[0.2]\n1,[0.9]\n",
+        pd.DataFrame({"y": [0, 1], "proba": list(np.array([[0.8, 0.2], [0.1, 0.9]]))}),
+        pd.DataFrame({"y": [0, 1, 1], "proba": [[0.8, 0.2], [0.1, 0.9], None]}).to_parquet(),
+        spark_parquet(),
+    ],
+    ids=range(7),
+)
+def test_a_list_of_scores_in_each_cell(data):
+    assert metrics(data)["brier"] == approx(0.025)
+
+
+def test_a_class_called_none_is_not_a_blank():
+    data = b"grade,prob_severe\nNone,.1\nMild,.3\nSevere,.8\nNone,.2\n"
+    assert metrics(data, label="grade")["brier"] == approx(0.18 / 4)
+    top = b"true,predicted,confidence\nNone,Mild,.5\nMild,Mild,.6\nSevere,Severe,.8\n"
+    assert read_predictions(top).input["rows_used"] == 3
+
+
+@pytest.mark.parametrize("last", [b"Total,.203,1508,306\n\n", b",Total,1508,306\n"])
+def test_a_row_of_totals_is_not_counted_again(last):
+    facts = read_predictions(b"band,score,n,events\nA,.2,1500,300\nB,.7,8,6\n" + last).input
+    assert (facts["rows_used"], facts["notes"]) == (1508, ["Skipped the totals on line 4."])

@@ -7,14 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from calib_core._analysis import findings
 from calib_core._analysis.answer import Answer, answer
 from calib_core._analysis.bin_table import bin_table
 from calib_core._analysis.classes import class_table
-from calib_core._analysis.findings import Finding
+from calib_core._analysis.findings import Finding, in_order
 from calib_core._analysis.groups import group_table
 from calib_core._analysis.metrics import Metrics
 from calib_core._analysis.model_evidence import evidence_table
+from calib_core._analysis.model_findings import group_findings, model_findings
+from calib_core._analysis.plateau_findings import plateau_findings
 from calib_core._analysis.plateau_text import plateau_answer
 from calib_core._analysis.plateaus import plateau_summary, plateau_table, tie_stability
 from calib_core._analysis.settings import Settings
@@ -85,17 +86,17 @@ class Analysis:
     @lazy
     def findings(self) -> list[Finding]:
         auc = self.metrics["auc"], self.metrics["auc_upper"]
-        return findings.in_order(
+        return in_order(
             chain(
-                findings.model_findings(self.study, self.answer, auc, self.cut),
-                findings.group_findings(self.groups),
+                model_findings(self.study, self.answer, auc, self.cut),
+                group_findings(self.groups),
                 self.study.latest(_plateau_findings, self.settings.tolerance),
             )
         )
 
 
 def _plateau_findings(study: Study, tolerance: float) -> list[tuple[str, str]]:
-    return list(findings.plateau_findings(study, study.latest(plateau_table, tolerance)))
+    return list(plateau_findings(study, study.latest(plateau_table, tolerance)))
 
 
 def _classwise_ece(study: Study, settings: Settings) -> float:

@@ -96,10 +96,11 @@ def answer(study: Study, tolerance: float) -> Answer:
         return _detected(study, tolerance, p)
     local = _clearly_off(study, tolerance)
     if local:
+        though = "" if math.isnan(p) else ", though the test over all scores does not detect it"
         return Answer(
             "miscalibrated",
-            f"{_describe(study, local)}, which is beyond chance and large enough to matter, "
-            "though the test over all scores does not detect it.",
+            f"{_describe(study, local)}, which is beyond chance and large enough to "
+            f"matter{though}.",
         )
     bound = max(bins.ece_interval[1] for bins in study.once(_fixed_bins))
     rows = counted(study.judged.table.n_rows, "row")
@@ -117,8 +118,8 @@ def answer(study: Study, tolerance: float) -> Answer:
         )
     return Answer(
         None,
-        f"No evidence of miscalibration ({p_value(p)}), but {rows} cannot rule it out: the "
-        f"average error could be as large as {points(bound)}.",
+        f"No evidence of miscalibration ({p_value(p)}), but {rows} cannot rule it out: the average "
+        f"error could be as large as {points(bound)}.",
     )
 
 

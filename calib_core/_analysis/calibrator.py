@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from calib_core._data.errors import InputError, quote
 from calib_core._data.predictions import SCALES, one_score, to_probabilities
@@ -14,6 +15,7 @@ from calib_core._data.types import Floats
 from calib_core._stats.recalibrators import COEFFICIENTS, METHODS, Map
 
 _FORMAT = "calib-calibrator"
+_TABLE_ROWS = 201
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +48,17 @@ class Recipe:
         """Knots to interpolate between. A smooth map is tabulated over the fitted range."""
         if self.multiclass:
             raise InputError("A temperature for all classes has no step table. Use JSON or SQL.")
-        x = self.map.knots[0] if self.map.knots else np.unique(np.linspace(*self.fitted_range, 201))
+        x = self.map.knots[0] if self.map.knots else self._smooth_knots()
         return pd.DataFrame({"score": x, "calibrated": self.map(x)})
+
+    def _smooth_knots(self) -> Floats:
+        low, high = self.fitted_range
+        x = np.linspace(low, high, _TABLE_ROWS)
+        if self.map.scale == "probability":
+            # Rare events lie between the first two even knots, where the map bends most.
+            ends = special.logit(np.clip(self.fitted_range, 1e-15, 1 - 1e-15))
+            x = np.append(x, special.expit(np.linspace(ends[0], ends[1], _TABLE_ROWS))[1:-1])
+        return np.unique(x.clip(low, high))
 
     def to_dict(self) -> dict[str, Any]:
         fitted = self.map

@@ -165,7 +165,7 @@ def _measure(analysis: Analysis) -> dict[str, Measured]:
     p, outcomes = rows.judged_scores, rows.outcomes
     values = (
         paired.measure_loss(losses.squared_loss, p, outcomes),
-        paired.measure_loss(losses.log_loss, p, outcomes),
+        paired.measure_log_loss(p, analysis.study.judged_logits, outcomes),
         paired.measure_ece(p, outcomes, bins),
         paired.measure_auc(p, outcomes),
     )

@@ -57,7 +57,13 @@ def probability_axis(table: ScoreTable) -> Axis:
 
 
 def judged_axis(study: Study) -> Axis:
-    return probability_axis(study.judged.table)
+    """It reaches down to the observed rates too, which may lie far under the scores."""
+    axis = probability_axis(study.judged.table)
+    if not axis.log:
+        return axis
+    rates = study.isotonic.values
+    lowest = float(rates[rates > 0].min(initial=1)) / 2
+    return Axis(min(axis.low, max(lowest, axis.low / 100)), 1.0, log=True)
 
 
 def score_axis(study: Study) -> Axis:
@@ -159,7 +165,7 @@ def diversity(study: Study) -> tuple[list[int], list[float]]:
 
 def net_benefit_curve(study: Study, cutoff: float | None) -> pd.DataFrame:
     table = study.judged.table
-    top = min(max(_quantile(table, 0.995), 2 * (cutoff or 0), 0.02), 0.95)
+    top = min(max(_quantile(table, 0.98), 2 * (cutoff or 0), 0.02), 0.95)
     cutoffs = np.union1d(np.linspace(top / 200, top, 200), [cutoff] if cutoff else [])
     model, everyone = net_benefit(table, cutoffs)
     return pd.DataFrame({"cutoff": cutoffs, "model": model, "everyone": everyone})

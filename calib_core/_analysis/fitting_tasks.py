@@ -58,9 +58,10 @@ class BinaryTask:
         return fit(method, training, self.scale, options, like)
 
     def losses(self, p: Floats) -> tuple[Measured, Measured]:
+        of_logits = self.scale == "logit" and np.array_equal(p, to_probabilities(self.x, "logit"))
         return (
             paired.measure_loss(losses.squared_loss, p, self.outcomes),
-            paired.measure_loss(losses.log_loss, p, self.outcomes),
+            paired.measure_log_loss(p, self.x if of_logits else None, self.outcomes),
         )
 
 

@@ -3,8 +3,11 @@
 import math
 from collections.abc import Sequence
 
+import pandas as pd
+
 from calib_core._analysis.analysis import Analysis
-from calib_core._analysis.findings import CODES, naming
+from calib_core._analysis.findings import CODES
+from calib_core._analysis.plateau_findings import naming
 from calib_core._analysis.plateaus import ALARMS
 from calib_core._analysis.wording import figure
 from calib_core._data.errors import InputError, quote, require_choice
@@ -12,7 +15,7 @@ from calib_core._stats.inference import ALPHA
 
 _NEED_NO_LABELS = {
     *("rows_left_out", "not_monotone", "two_outputs", "certain_output", "tied_input"),
-    *("very_sparse_plateau", "sparse_plateau"),
+    *("very_sparse_plateau", "sparse_plateau", "unused_column"),
 }
 _NEED_PROBABILITIES = {
     *("miscalibrated", "slightly_miscalibrated", "subgroup_miscalibrated", "certain_and_wrong"),
@@ -53,6 +56,12 @@ def _uncheckable(analysis: Analysis, name: str) -> str | None:
         return study.withheld
     if name == "subgroup_miscalibrated" and study.rows.groups is None:
         return "It needs a group column."
+    if name == "subgroup_miscalibrated" and not _any_p_value(analysis.groups):
+        return "No subgroup has enough rows and events to be tested."
+    if name == "class_miscalibrated" and not _any_p_value(analysis.classes):
+        return "It needs a score for each class, and enough rows to test one."
+    if name in ALARMS and not len(analysis.plateaus):
+        return "The calibrated values have no plateaus."
     if name in ALARMS and study.evidence.in_sample:
         return "It needs your own calibrated column, on rows that the calibrator was not fitted on."
     if name in ("miscalibrated", "slightly_miscalibrated") and math.isnan(
@@ -60,6 +69,10 @@ def _uncheckable(analysis: Analysis, name: str) -> str | None:
     ):
         return analysis.metrics.reason("calibration_p_value")
     return None
+
+
+def _any_p_value(table: pd.DataFrame | None) -> bool:
+    return table is not None and bool(table["p_value"].notna().any())
 
 
 def _beyond_tolerance(analysis: Analysis, code: str) -> list[str]:

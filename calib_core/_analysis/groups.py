@@ -5,12 +5,13 @@ import pandas as pd
 
 from calib_core._analysis.settings import Binning
 from calib_core._analysis.study import Study
-from calib_core._data.errors import counted, quote_all
+from calib_core._analysis.wording import significant
+from calib_core._data.errors import counted, listed, quote
 from calib_core._data.table import Outcomes, ScoreTable
 from calib_core._data.types import Floats, Ints
 from calib_core._stats import clinical
 from calib_core._stats.bins import Bins
-from calib_core._stats.inference import ALPHA, holm, ratio
+from calib_core._stats.inference import ALPHA, holm_where_known, ratio
 from calib_core._stats.kuiper import kuiper
 from calib_core._stats.losses import row_losses, squared_loss
 from calib_core._stats.progress import tracked
@@ -73,8 +74,7 @@ def _unbinned(study: Study) -> tuple[pd.DataFrame, dict[int, Sample]]:
         p = kuiper(sample, study.resamples, study.seed).p_value
         results.append((overall.lower, overall.upper, slope.estimate, slope.lower, slope.upper, p))
     found = pd.DataFrame(results, index=tested, columns=list(_TESTED), dtype=float)
-    known = found["p_value"].notna()
-    found.loc[known, "p_value"] = holm(found.loc[known, "p_value"].to_numpy())
+    found["p_value"] = holm_where_known(found["p_value"].to_numpy())
     table = table.join(found)
     rules = [table["p_value"] <= ALPHA, table["p_value"] > ALPHA, enough]
     return table.assign(flag=np.select(rules, FLAGS[:3], FLAGS[3])), samples
@@ -103,14 +103,20 @@ def group_table(study: Study, binning: Binning) -> pd.DataFrame | None:
 
 def group_answer(table: pd.DataFrame) -> str:
     flags = table["flag"].value_counts()
-    flagged, total = (
-        table["group"][table["flag"] == "miscalibrated"],
-        counted(len(table), "subgroup"),
-    )
+    flagged, total = table[table["flag"] == "miscalibrated"], counted(len(table), "subgroup")
     if len(flagged):
-        start = f"Miscalibrated beyond chance in {len(flagged):,} of {total}: {quote_all(flagged)}"
+        names = [
+            f"{quote(name)} ({significant(size, 3)} times the promised events)"
+            for name, size in zip(flagged["group"], flagged["observed_expected"], strict=True)
+        ]
+        start = f"Miscalibrated beyond chance in {len(flagged):,} of {total}: {listed(names, 3)}"
+    elif tested := flags.get("no_evidence", 0):
+        start = f"No evidence of miscalibration in the {counted(tested, 'subgroup')} tested"
     else:
-        start = f"No evidence of miscalibration in any of {total}"
+        return (
+            f"None of {total} could be tested: each needs {MIN_ROWS} rows, with {MIN_EVENTS} "
+            "events and as many non-events. Choose a column with fewer values."
+        )
     if limited := flags.get("limited_data", 0):
         start += f"; {limited:,} had too little data to test"
     if skipped := flags.get("not_tested", 0):

@@ -7,6 +7,7 @@ from dataclasses import astuple
 import numpy as np
 
 from calib_core._analysis.study import NO_LABELS, NO_RESAMPLING, ONE_CLASS, Study
+from calib_core._data.table import ScoreTable
 from calib_core._data.types import lazy
 from calib_core._stats import clinical, losses, ranking
 from calib_core._stats.bins import Bins
@@ -21,8 +22,8 @@ def _with_interval(name: str) -> tuple[str, ...]:
     return name, f"{name}_lower", f"{name}_upper"
 
 
-def _loss(study: Study, loss: losses.Loss) -> Values:
-    parts, table = losses.corp(loss, study.isotonic), study.judged.table
+def _loss(study: Study, loss: losses.Loss, score: losses.MeanLoss | None = None) -> Values:
+    parts, table = losses.corp(loss, study.isotonic, score), study.judged.table
     interval = (math.nan, math.nan)
     enough = min(table.n_events, table.n_rows - table.n_events) >= MIN_EVENTS_FOR_LOSS_INTERVAL
     if enough and 0 < parts.score.value < math.inf:
@@ -34,8 +35,11 @@ def brier(study: Study) -> Values:
     return _loss(study, losses.squared_loss)
 
 
-def _log_loss(study: Study) -> Values:
-    return _loss(study, losses.log_loss)
+def log_loss(study: Study) -> Values:
+    if study.judged_logits is None:
+        return _loss(study, losses.log_loss)
+    table = ScoreTable.from_rows(study.judged_logits, study.rows.outcomes)
+    return _loss(study, losses.log_loss, losses.mean_loss(losses.log_loss_of_logit, table))
 
 
 def _auc(study: Study) -> Values:
@@ -83,7 +87,7 @@ _RANKING = _with_interval("auc")
 _MULTICLASS = ("multiclass_brier", "multiclass_log_loss", "accuracy")
 _UNBINNED: dict[tuple[str, ...], Callable[[Study], Values]] = {
     (*_with_interval("brier"), "mcb", "dsc", "unc"): brier,
-    (*_with_interval("log_loss"), "log_loss_mcb", "log_loss_dsc", "log_loss_unc"): _log_loss,
+    (*_with_interval("log_loss"), "log_loss_mcb", "log_loss_dsc", "log_loss_unc"): log_loss,
     _RANKING: _auc,
     ("base_rate",): _base_rate,
     ("mean_score", *_with_interval("observed_expected")): _overall,

@@ -84,7 +84,12 @@ def explain(plateau: Mapping[Any, Any], weighted: bool) -> str:
     rate = f"a {'weighted ' if weighted else ''}rate of {percent(plateau['event_rate'])}"
     observed = f"they had {counted(plateau['n_events'], 'event')}, {rate} (95% interval {interval})"
     trend = " Within it, higher scores had clearly fewer events." if plateau["reversed"] else ""
-    return f"{opening}; {observed}. {_judgement(plateau)}{trend}"
+    certain = " Even so, no sample can justify certainty." if is_close_but_certain(plateau) else ""
+    return f"{opening}; {observed}. {_judgement(plateau)}{certain}{trend}"
+
+
+def is_close_but_certain(plateau: Mapping[Any, Any]) -> bool:
+    return bool(plateau["verdict"] == "supported" and plateau["calibrated_value"] in (0, 1))
 
 
 def _judgement(plateau: Mapping[Any, Any]) -> str:

@@ -127,18 +127,17 @@ class Contest:
     def _clearly_worse(self, method: str) -> bool:
         for name in ("brier", "log_loss"):
             own = self._finished[method].measures[name]
-            best = min(
-                (trial.measures[name] for trial in self._finished.values()), key=lambda m: m.value
-            )
-            if paired.difference(own, best)[1] > 0 or (
-                math.isinf(own.value) and math.isfinite(best.value)
-            ):
-                return True
+            # Not only the best: its lead may be too noisy to be clear, where a rival's is.
+            for rival in (trial.measures[name] for trial in self._finished.values()):
+                if rival.value < own.value and (
+                    math.isinf(own.value) or paired.difference(own, rival)[1] > 0
+                ):
+                    return True
         return False
 
     @lazy
     def recommended(self) -> str:
-        """The simplest method not clearly worse than the best, on Brier score or log loss."""
+        """The simplest method not clearly worse than another, on Brier score or log loss."""
         finished = self._finished
         if not finished:
             return next(method for method, fitted in self.fits.items() if isinstance(fitted, Map))
@@ -169,7 +168,7 @@ class Contest:
     def _note(self, method: str) -> str:
         if math.isinf(self._finished[method].measures["log_loss"].value):
             return "An output of exactly 0 or 1 was wrong."
-        return "Clearly worse than the best." if self._clearly_worse(method) else ""
+        return "Clearly worse than another method." if self._clearly_worse(method) else ""
 
     def _distinct_values(self, method: str) -> float:
         if isinstance(fitted := self.fits[method], str):
@@ -184,7 +183,10 @@ class Contest:
             return f"{name} could not be compared. {self.trials[method]}"
         if method == "none" and method == self.recommended:
             return "Leave it alone: on rows it was not fitted to, no method does clearly better."
-        verdict = f"{name} is the simplest method that is not clearly worse than the best"
+        fitted = self.fits[method]
+        if method == "temperature" and isinstance(fitted, Map):
+            name = f"A temperature of {significant(fitted.coefficients[0], 3)}"
+        verdict = f"{name} is the simplest method that no other clearly beats"
         if method != self.recommended:
             verdict = (
                 f"You chose {name.lower() if method != 'platt' else name}, where "
@@ -198,8 +200,8 @@ class Contest:
             )
         before = {key: significant(self._finished["none"].measures[key].value, 3) for key in after}
         return (
-            f"{verdict}: on held-out folds ECE goes from {before['ece']} to {after['ece']}, "
-            f"and log loss from {before['log_loss']} to {after['log_loss']}."
+            f"{verdict}: on held-out folds ECE goes from {before['ece']} to {after['ece']}, and "
+            f"log loss from {before['log_loss']} to {after['log_loss']}."
         )
 
     def notes(self, method: str) -> list[str]:

@@ -7,10 +7,11 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from calib_core._data.errors import InputError
-from calib_core._data.predictions import TOP_LABEL, Predictions, Rows
+from calib_core._data.predictions import TOP_LABEL, Predictions, Rows, one_logit
 from calib_core._data.table import ScoreTable
-from calib_core._data.types import lazy
+from calib_core._data.types import Floats, lazy
 from calib_core._stats.evidence import Evidence
+from calib_core._stats.inference import ALPHA
 from calib_core._stats.kuiper import Kuiper, kuiper
 from calib_core._stats.refits import N_REFITS, Refits
 from calib_core._stats.steps import Steps
@@ -88,6 +89,14 @@ class Study:
         return Sample(self.steps.by_value) if self.own_calibrator else self.scored
 
     @lazy
+    def judged_logits(self) -> Floats | None:
+        """For log loss: a logit over 37 has a probability of exactly 1, yet a finite loss."""
+        rows = self.rows
+        if rows.scale != "logit" or self.own_calibrator:
+            return None
+        return one_logit(rows.scores, rows.positive)
+
+    @lazy
     def isotonic(self) -> Steps:
         return Steps.isotonic(self.judged)
 
@@ -116,7 +125,7 @@ class Study:
         if not self.rows.labelled:
             return False
         if self.own_calibrator:
-            return self.evidence.in_sample
+            return self.evidence.in_sample and not self.kuiper.p_value <= ALPHA
         table = self.judged.table
         if self.withheld or len(self.isotonic.starts) != len(table) or len(table) < 3:
             return False

@@ -7,10 +7,12 @@ import numpy as np
 
 from calib_core._analysis.study import Study
 from calib_core._analysis.wording import percent
-from calib_core._data.errors import counted
+from calib_core._data.types import Ints
 from calib_core._stats.decisions import net_benefit
 from calib_core._stats.inference import ratio
 from calib_core._stats.tally import Sample
+
+_PROMISES = ("promised_events", "promised_rate")
 
 
 def _by_value(study: Study) -> Sample:
@@ -36,26 +38,37 @@ def _acting_from(sample: Sample, cell: int) -> dict[str, Any]:
     }
 
 
+def _rows_before_a_step(rows: Ints) -> int:
+    """Single rows interpolated between two steps are passed over, unless they outnumber it."""
+    nearest = int(np.argmax(rows > 1)) if len(rows) else 0
+    return nearest if nearest and nearest < rows[nearest] else 0
+
+
 def threshold_report(study: Study, cutoff: float) -> dict[str, Any]:
     """A case is acted on if its probability is at or above the cutoff."""
     study.require_labels()
     sample, steps = study.once(_by_value), study.steps
     values = sample.table.scores
     first = int(np.searchsorted(values, cutoff))
-    touched = min(first, len(values) - 1)
+    lower = first - 1 - _rows_before_a_step(sample.table.rows[:first][::-1])
+    higher = first + _rows_before_a_step(sample.table.rows[first:])
+    touched = min(higher, len(values) - 1)
     same = np.flatnonzero(steps.values[steps.plateaus] == values[touched])
+    # An isotonic fit keeps its promise on its own rows by construction.
+    no_promise = {} if study.own_calibrator else dict.fromkeys(_PROMISES, math.nan)
     points = [
         {"position": name, "from_value": float(values[cell]) if cell < len(values) else math.nan}
         | _acting_from(sample, cell)
+        | no_promise
         for name, cell in (
-            ("one step lower", first - 1),
+            ("one step lower", lower),
             ("at the cutoff", first),
-            ("one step higher", first + 1),
+            ("one step higher", higher + 1),
         )
         if 0 <= cell <= len(values)
     ]
     above, benefit = None, [math.nan, math.nan]
-    if not study.withheld:  # an isotonic fit keeps its promise by construction, so judge the scores
+    if not study.withheld:
         above = _acting_from(study.judged, int(np.searchsorted(study.judged.table.scores, cutoff)))
         benefit = [float(side[0]) for side in net_benefit(study.judged.table, np.array([cutoff]))]
     flips = study.refits.flipped_shares(cutoff) if study.refits else np.array([math.nan])
@@ -90,8 +103,10 @@ def _sentences(study: Study, report: dict[str, Any]) -> list[str]:
     step = "a step" if report["plateau_id"] is None else f"plateau {report['plateau_id'] + 1}"
     place = "the first step to reach" if value >= report["cutoff"] else "the top step, still under"
     sentences.append(
-        f"{whose}, {place} {cutoff} is {step}, which ties {counted(report['rows_tied'], 'row')} "
-        f"at {percent(value)}: a cutoff takes all of them or none."
+        f"{whose}, {place} {cutoff} is {step}, which ties {report['rows_tied']:,} rows at "
+        f"{percent(value)}: a cutoff takes all of them or none."
+        if report["rows_tied"] > 1
+        else f"{whose}, no step lies at {cutoff}: the nearest value belongs to one row."
     )
     if not math.isnan(report["flipped_share"]):
         sentences.append(

@@ -135,7 +135,7 @@ def apply_to_file(
         )
     table = open_source(source, sheet, verbatim=True).sheet
     faults = Faults(table)
-    faults.settle(drop_invalid=False)  # rows with stray cells could not be copied whole
+    faults.settle(drop_invalid=False, droppable=False)  # stray cells could not be copied
     scores = faults.scores([table.find(name, "score").name for name in names], recipe.scale)
     faults.settle(drop_invalid)
     usable, blank = ~(faults.missing | faults.invalid), table.blank_among(faults.missing)

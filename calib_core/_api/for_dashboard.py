@@ -6,6 +6,7 @@ The dashboard ships with the package, so none of this has to be kept for other p
 from calib_core._analysis.classes import class_answer
 from calib_core._analysis.findings import MODEL_CODES, PLATEAU_CODES
 from calib_core._analysis.groups import group_answer
+from calib_core._analysis.model_findings import unused_sentence
 from calib_core._analysis.plateau_text import mode_sentence, resolution_sentence, tolerance_sentence
 from calib_core._analysis.recalibration import METHOD_NAMES
 from calib_core._api.calibrator import apply_to_file
@@ -43,5 +44,6 @@ __all__ = [
     "resolution_sentence",
     "tint",
     "tolerance_sentence",
+    "unused_sentence",
     "watching",
 ]

@@ -31,7 +31,7 @@ class Recalibration(Result):
 
     @property
     def recommended(self) -> str:
-        """The simplest method that is not clearly worse than the best; "none" leaves it alone."""
+        """The simplest method that no other clearly beats; "none" leaves it alone."""
         return self._choice.contest.recommended
 
     @property

@@ -17,7 +17,7 @@ _CONNECT_SECONDS = 15
 
 
 def matching_files(patterns: tuple[str, ...]) -> list[Path]:
-    """A folder stands for the files in it, less the markers that Spark leaves there."""
+    """A folder stands for the files in it, less Spark's markers and its unfinished attempts."""
     found: set[Path] = set()
     for pattern in patterns:
         matches = [Path(name) for name in glob.glob(pattern, recursive=True)]  # noqa: PTH207
@@ -27,6 +27,9 @@ def matching_files(patterns: tuple[str, ...]) -> list[Path]:
             for match in matches
             for file in (match.rglob("[!._]*") if match.is_dir() else [match])
             if file.is_file()
+            and not any(
+                folder.name.startswith(("_", ".")) for folder in file.relative_to(match).parents
+            )
         ]
         if not files:
             raise InputError(f"No file matches {quote(pattern)}.")

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from calib_core._data.cells import percent_to_fraction, widen
 from calib_core._data.errors import InputError, quote, require_choice
-from calib_core._data.limits import MAX_COUNT
+from calib_core._data.limits import MAX_COUNT, WEIGHT_RANGE
 from calib_core._data.predictions import (
     SCALES,
     Categories,
@@ -21,6 +21,7 @@ from calib_core._data.table import Outcomes
 from calib_core._data.types import Bools, Floats
 
 SUM_TOLERANCE = 0.01  # half-precision softmax outputs miss 1 by about this much
+WEIGHT_RULE = "0, or between {:g} and {:g}".format(*WEIGHT_RANGE)
 
 
 def _flat(values: ArrayLike, name: str, *, matrix: bool = False) -> NDArray[Any]:
@@ -174,6 +175,10 @@ def from_arrays(
     return Predictions(rows, describe_input(rows, rows_read=len(values), notes=notes))
 
 
+def is_extreme_weight(weights: Floats) -> Bools:
+    return (weights > 0) & ((weights < WEIGHT_RANGE[0]) | (weights > WEIGHT_RANGE[1]))
+
+
 def _check_sizes(given: dict[str, Floats]) -> Bools | None:
     """Validate the optional columns; return the rows that carry any weight, if not all do."""
     if "calibrated" in given:
@@ -181,6 +186,9 @@ def _check_sizes(given: dict[str, Floats]) -> Bools | None:
     if "counts" in given:
         counts = given["counts"]
         reject((counts % 1 != 0) | (counts > MAX_COUNT), counts, "counts", "must be whole numbers")
+    if "weights" in given:
+        weights = given["weights"]
+        reject(is_extreme_weight(weights), weights, "weights", f"must be {WEIGHT_RULE}")
     keep = None
     for name in ("counts", "weights"):
         if name in given:

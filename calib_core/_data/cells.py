@@ -57,9 +57,18 @@ def percent_to_fraction(values: Floats) -> Floats:
     return np.where(np.abs(short - fractions) <= 2 * np.spacing(fractions), short, fractions)
 
 
+def is_plain(kind: pa.DataType) -> bool:
+    """Whether Arrow itself can compare cells of this type and write them as text."""
+    if pa.types.is_dictionary(kind):
+        return is_plain(kind.value_type)
+    tests = ("integer", "float32", "float64", "boolean", "string", "large_string", "timestamp")
+    return any(getattr(pa.types, f"is_{test}")(kind) for test in (*tests, "date", "decimal"))
+
+
 def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if pa.types.is_nested(column.type) or pa.types.is_binary(column.type):
-        column = pa.chunked_array([[None if c is None else str(c) for c in column.to_pylist()]])
+    if not is_plain(column.type):
+        texts = [None if cell is None else str(cell) for cell in column.to_pylist()]
+        column = pa.chunked_array([texts], pa.string())
     return column.cast(pa.string()).fill_null("")
 
 
@@ -105,7 +114,7 @@ def _read_typed_numbers(text: pa.ChunkedArray, decimal: str | None) -> Numbers:
 
 def read_names(column: pa.ChunkedArray) -> Categories:
     """Distinct values, pooled over case and padding, each under its first spelling."""
-    if pa.types.is_nested(column.type) or pa.types.is_null(column.type):
+    if not is_plain(column.type):
         column = as_text(column)
     encoded = column.dictionary_encode().combine_chunks()
     spellings = as_text(pa.chunked_array([encoded.dictionary])).to_pylist()

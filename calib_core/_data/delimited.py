@@ -5,7 +5,7 @@ import io
 import mmap
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -15,10 +15,10 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from calib_core._data.cells import as_text, looks_numeric
-from calib_core._data.errors import InputError, quote
+from calib_core._data.errors import InputError, NothingToRead, quote
 from calib_core._data.header import Grid, decimal_mark, filled_width, find_header
 from calib_core._data.limits import check_width
-from calib_core._data.sheet import Sheet, trim_to_header
+from calib_core._data.sheet import NO_ROWS, Sheet, trim_to_header
 from calib_core._data.types import lazy
 
 Content = bytes | mmap.mmap
@@ -90,7 +90,15 @@ class TextLayout:
 
         notes = list(self.notes)
         return Sheet(
-            self.header, cells, locate, self.decimal, self.delimiter, None, notes, overlong
+            self.header,
+            cells,
+            locate,
+            self.decimal,
+            self.delimiter,
+            None,
+            notes,
+            overlong,
+            spaced=len(self.header) > 1,
         )
 
 
@@ -108,11 +116,12 @@ def find_layout(utf8: Content) -> TextLayout:
     header = find_header(grid)
     sample = grid[header.first_data_row :]
     if not any(map(filled_width, sample)):
-        raise InputError("The file has a header but no rows. Save it again with its data.")
+        raise NothingToRead(NO_ROWS)
     skipped = offset + (line_ends[header.first_data_row - 1] if header.first_data_row else 0)
     names = header.names
     if _has_row_names(names, sample, delimiter, lines[skipped]):
-        names = ["", *names]
+        ends_blank = len(grid[header.first_data_row - 1]) == len(names) + 1
+        names = [*names, ""] if ends_blank else ["", *names]
     size = len("".join(lines[:skipped]).encode())
     decimal = decimal_mark(sample, delimiter)
     return TextLayout(delimiter, decimal, names, skipped, size, sample, header.notes)
@@ -155,6 +164,13 @@ def _has_row_names(header: list[str], sample: Grid, delimiter: str, first_line: 
 
 def read_delimited(utf8: Content, *, verbatim: bool = False) -> Sheet:
     """With `verbatim`, every cell is kept as it was written, for writing the file out again."""
+    sheet = _read(utf8, verbatim)
+    if verbatim and re.search(rb"[\r\n][,;\t|]+[\r\n]", utf8):
+        return replace(sheet, spaced=False)  # a row of separators may be a case with no values
+    return sheet
+
+
+def _read(utf8: Content, verbatim: bool) -> Sheet:
     layout = find_layout(utf8)
     body = pa.py_buffer(utf8).slice(layout.skipped_bytes)
     quoted = utf8.find(b'"') >= 0

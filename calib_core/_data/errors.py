@@ -36,6 +36,10 @@ class InputError(ValueError):
         return _with_advice(self, command_line=False)
 
 
+class NothingToRead(InputError):
+    """No rows, or a column with no values: fatal in a file, but usual in one of many partitions."""
+
+
 def for_command_line(error: InputError) -> str:
     return _with_advice(error, command_line=True)
 

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow.compute as pc
 
 from calib_core._data.arrays import sum_tolerance
-from calib_core._data.cells import percent_to_fraction
-from calib_core._data.errors import InputError, counted, quote, quote_all
+from calib_core._data.cells import as_text, percent_to_fraction
+from calib_core._data.errors import InputError, NothingToRead, counted, quote, quote_all
 from calib_core._data.predictions import SCALES
 from calib_core._data.sheet import Column, Sheet
 from calib_core._data.types import Bools, Floats
@@ -62,7 +63,7 @@ class Faults:
             )
             absent = np.isnan(values) & ~unreadable
             if absent.all():
-                raise InputError(f"Column {quote(column.name)} has no values. Choose another.")
+                raise NothingToRead(f"Column {quote(column.name)} has no values. Choose another.")
             self.missing |= absent
             infinite = np.isposinf(values) if minus_inf else np.isinf(values)
             self.reject(unreadable | infinite, column, "finite numbers")
@@ -73,6 +74,15 @@ class Faults:
                 self.reject(bare, column, "a percent sign in every cell or in none")
             else:
                 self.reject(numbers.percent, column, "numbers without a percent sign")
+        return values
+
+    def counts(self, column: Column, most: Floats | int, rule: str) -> Floats:
+        values = self.numbers(column)
+        if column.decimal is None:
+            dotted = pc.match_substring_regex(as_text(column.cells), r"^\s*[1-9]\d{0,2}\.000\s*$")
+            plainly = "counts without a point, which here could mark thousands or decimals"
+            self.reject(dotted.to_numpy(), column, plainly)
+        self.reject((values < 0) | (values % 1 > 0) | (values > most), column, rule)
         return values
 
     def fractions(self, column: Column, *, percent: bool, option: str | None = None) -> Floats:
@@ -116,7 +126,7 @@ class Faults:
         more = ", …" if fault.rows.sum() > _EXAMPLES else ""
         return f"{fault.rule}: {', '.join(examples)}{more}."
 
-    def settle(self, drop_invalid: bool) -> list[str]:
+    def settle(self, drop_invalid: bool, *, droppable: bool = True) -> list[str]:
         """Raise for invalid rows or, if they may be dropped, describe them for the report."""
         n_invalid = int(self.invalid.sum())
         if not n_invalid:
@@ -132,5 +142,5 @@ class Faults:
             f"file{advice}.",
             option=option,
             candidates=SCALES if option else (),
-            invalid_rows=0 if everything else n_invalid,
+            invalid_rows=n_invalid if droppable and not everything else 0,
         )

@@ -13,9 +13,8 @@ _ROUND_SCORES = 1_000
 GRID = {"logit_step": LOGIT_STEP, "max_score_error": MAX_SHIFT, "max_brier_error": 2 * MAX_SHIFT}
 GRID_NOTE = (
     f"Scores were moved to a logit grid of step {LOGIT_STEP:.3g}, none by more than "
-    f"{MAX_SHIFT:.2g}. "
-    f"That bounds the error in ECE on uniform bins whose edges are thousandths, and "
-    f"{2 * MAX_SHIFT:.2g} bounds it in the Brier score."
+    f"{MAX_SHIFT:.2g}. That bounds the error in ECE on uniform bins whose edges are thousandths, "
+    f"and {2 * MAX_SHIFT:.2g} bounds it in the Brier score."
 )
 
 

@@ -31,6 +31,9 @@ def find_header(grid: Grid) -> Header:
         raise InputError("The file is empty. Save the predictions in it and try again.")
     body = [grid[i] for i in filled[len(filled) // 2 :]]
     numeric = _numeric_columns(body)
+    if _numbers_columns(grid[filled[0]], [grid[i] for i in filled[1:]]):
+        note = "The first row only numbers the columns, so it was taken as the header."
+        return Header(grid[filled[0]], filled[0] + 1, [note])
     if not numeric:
         at = max(filled, key=lambda i: filled_width(grid[i]))
     elif (found := _header_row(grid, filled, numeric)) is None:
@@ -89,6 +92,14 @@ def _header_row(grid: Grid, filled: list[int], numeric: list[int]) -> int | None
         elif numbers and (data_rows := data_rows + 1) == 2:
             break
     return best
+
+
+def _numbers_columns(row: list[str], below: Grid) -> bool:
+    """Whether the row is pandas' `0,1` for unnamed columns: whole, where no other row is."""
+    if len(row) < 2 or len(below) < 2 or row != [str(i) for i in range(len(row))]:
+        return False
+    columns = zip(*(other for other in below if len(other) == len(row)), strict=True)
+    return any(all(re.search(r"[.,]\d|\de", cell) for cell in column) for column in columns)
 
 
 def _numbers_classes(row: list[str], below: Grid, numeric: list[int]) -> bool:

@@ -6,7 +6,7 @@ from calib_core._data import vocabulary
 from calib_core._data.arrays import printed_decimals
 from calib_core._data.cells import MISSING, fold
 from calib_core._data.classes import ClassColumns, class_in_name
-from calib_core._data.errors import InputError, quote, quote_all
+from calib_core._data.errors import InputError, NothingToRead, quote, quote_all
 from calib_core._data.faults import Faults
 from calib_core._data.predictions import TOP_LABEL, Categories
 from calib_core._data.sheet import Column
@@ -20,18 +20,27 @@ def _rows_with(names: Categories, keys: set[str] | frozenset[str]) -> Bools:
     return np.isin(names.codes, wanted)
 
 
+def _classes_named_like_blanks(others: list[str]) -> list[str]:
+    """Among named classes, `None` is a name too. So is `NA`, unless two classes leave no room."""
+    coded = {key for pair in vocabulary.KNOWN_PAIRS for key in pair}
+    if all(key in coded or key.lstrip("-").isdecimal() for key in others):
+        return []
+    if others == ["+"]:
+        return ["-"]
+    return ["none"] if len(others) == 2 else ["none", "na"]
+
+
 def binary_outcomes(
-    column: Column, positive: str | None, score_name: str, faults: Faults
+    column: Column, positive: str | None, score_name: str, faults: Faults, notes: list[str]
 ) -> tuple[Bools, str, list[str]]:
     """Whether each row is an event, the positive class, and all the classes."""
     names = column.names
     spelling = {fold(name): name for name in names.names}
     frequency = dict(zip(spelling, names.sizes, strict=True))
     present = sorted((k for k in spelling if k not in MISSING), key=lambda k: (-frequency[k], k))
-    if len(present) == 1 and not any(present[0] in pair for pair in vocabulary.KNOWN_PAIRS):
-        present += [key for key in spelling if key in ("na", "none")][:1]  # a class of that name
+    present += [key for key in _classes_named_like_blanks(present) if key in spelling]
     if not present:
-        raise InputError(f"Column {quote(column.name)} has no labels in it.", option="label")
+        raise NothingToRead(f"Column {quote(column.name)} has no labels in it.", option="label")
     wanted = None if positive is None else fold(positive)
     if wanted == TOP_LABEL and wanted not in spelling:
         raise InputError("The top-label view needs a predicted class or a score for each class.")
@@ -71,6 +80,8 @@ def binary_outcomes(
         )
     absent = _rows_with(names, MISSING - set(classes))
     faults.missing |= absent
+    if doubtful := [spelling[key] for key in classes if key in MISSING and key != wanted]:
+        notes.append(f"{quote_all(doubtful)} in {quote(column.name)} is a class, not a blank.")
     if stray and len(classes) == 2:
         faults.reject(
             ~absent & ~_rows_with(names, set(classes)),
@@ -86,11 +97,11 @@ def top_label_outcomes(truth: Column, predicted: Column, faults: Faults) -> Bool
     shared = set(keys[0]) & set(keys[1])
     if not shared - MISSING:
         raise InputError(
-            f"Columns {quote(truth.name)} and {quote(predicted.name)} share no class. "
-            "Write the classes the same way in both."
+            f"Columns {quote(truth.name)} and {quote(predicted.name)} share no class. Write the "
+            "classes the same way in both."
         )
-    numbered = all(key.lstrip("-").isdecimal() for key in shared - MISSING)
-    absent = MISSING if numbered else MISSING - (shared & {"na", "none"})
+    named = _classes_named_like_blanks(sorted(set(keys[0]) - MISSING))
+    absent = MISSING - {*named, *(shared & {"na"} if named else ())}
     faults.missing |= _rows_with(truth.names, absent) | _rows_with(predicted.names, absent)
     code_of = {key: code for code, key in enumerate(keys[0])}
     recoded = np.array([code_of.get(key, -1) for key in keys[1]])[predicted.names.codes]

@@ -1,6 +1,7 @@
 """Reduces one large file to a ScoreTable in bounded memory, and merges such reductions."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from pathlib import Path
@@ -10,11 +11,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import csv as arrow_csv
 
-from calib_core._data import grid, summary
+from calib_core._data import grid, summary, vocabulary
 from calib_core._data.delimited import SAMPLE_BYTES, find_layout
-from calib_core._data.errors import InputError, quote, quote_all
-from calib_core._data.predictions import describe_input
-from calib_core._data.reader import read_rows, read_sheet
+from calib_core._data.errors import InputError, NothingToRead, quote, quote_all
+from calib_core._data.predictions import Rows, describe_input
+from calib_core._data.reader import read_rows
 from calib_core._data.roles import Request, Roles, assign_roles
 from calib_core._data.sheet import Sheet, numbered_row
 from calib_core._data.source import PARQUET_MAGIC, open_source
@@ -32,6 +33,7 @@ class Plan:
     roles: Roles | None  # None for partitions that are summary tables already
     request: Request
     facts: dict[str, Any]
+    spelling: dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,16 +71,35 @@ def merge(plan: Plan, *parts: Partial) -> Partial:
         return merged
     if plan.facts["scale"] == "raw":
         raise InputError(
-            f"Raw scores have no grid, and these take over {grid.MAX_EXACT_SCORES:,} values. "
-            "Round them first."
+            f"Raw scores have no grid, and these take over {grid.MAX_EXACT_SCORES:,} values. Round "
+            "them first."
         )
     return merged.gridded()
+
+
+def _sizes_rows(name: str) -> bool:
+    return vocabulary.is_named(name, vocabulary.WEIGHT_NAMES | vocabulary.SURE_COUNT_NAMES)
+
+
+def _spelling(
+    sheet: Sheet, roles: Roles | None, rows: Rows, known: dict[str, Any]
+) -> dict[str, Any]:
+    """What must not change between partitions, or their numbers would not mean the same."""
+    if roles is None:
+        return {"scale": rows.scale, "view": known.get("view")}
+    scores = sheet.columns[roles.score_columns[0]]
+    return {
+        "weight and count columns": sorted(filter(_sizes_rows, sheet.columns)),
+        "percent signs": roles.scale == "percent" and scores.numbers.percent is not None,
+    }
 
 
 def _parquet_sheets(path: Path, columns: list[str] | None) -> Iterator[Sheet]:
     with pq.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file:
         names, done = file.schema_arrow.names, 0
-        wanted = columns if columns and set(columns) <= set(names) else names
+        wanted = names
+        if columns and set(columns) <= set(names):
+            wanted = [name for name in names if name in columns or _sizes_rows(name)]
         for batch in file.iter_batches(
             max(_BATCH_CELLS // len(wanted), 1), columns=wanted, use_threads=False
         ):
@@ -111,7 +132,8 @@ def _sheets(path: Path, columns: list[str] | None) -> Iterator[Sheet]:
     elif path.suffix == ".parquet":
         raise InputError("It is not a Parquet file.")
     elif path.stat().st_size <= _WHOLE_FILE_BYTES:
-        yield open_source(path).sheet
+        with suppress(NothingToRead):
+            yield open_source(path).sheet.without_totals()
     else:
         yield from _text_sheets(path)
 
@@ -128,18 +150,20 @@ def _named(path: Path, error: Exception) -> InputError:
     return InputError(f"{name} cannot be read: {quote(error)}. Repair or remove it.")
 
 
+def _read(sheet: Sheet, roles: Roles | None, request: Request) -> tuple[Rows, dict[str, Any]]:
+    return read_rows(sheet, roles, request) if roles else summary.read_summary(sheet, request)
+
+
 def make_plan(paths: list[Path], request: Request) -> Plan:
     for path in paths:
         try:
             for sheet in _sheets(path, None):
                 roles = None if summary.is_summary(sheet) else assign_roles(sheet, request)
-                rows, known = (
-                    read_rows(sheet, roles, request) if roles else read_sheet(sheet, request)
-                )
-                facts = describe_input(rows, **known)
-                return Plan(
-                    roles, replace(request, positive=facts["positive"] if roles else None), facts
-                )
+                with suppress(NothingToRead):
+                    rows, known = _read(sheet, roles, request)
+                    facts = describe_input(rows, **known)
+                    followed = replace(request, positive=facts["positive"] if roles else None)
+                    return Plan(roles, followed, facts, _spelling(sheet, roles, rows, known))
         except (InputError, pa.ArrowException, OSError) as error:
             raise _named(path, error) from error
     raise InputError("Every partition is empty.")
@@ -154,9 +178,14 @@ def reduce_file(plan: Plan, path: Path) -> Partial:
                 raise InputError(f"It has no column {quote_all(absent)}.")
             if roles is None and not summary.is_summary(sheet):
                 raise InputError("It is not a summary table, as the first partition is.")
-            rows, known = (
-                read_rows(sheet, roles, plan.request) if roles else read_sheet(sheet, plan.request)
-            )
+            try:
+                rows, known = _read(sheet, roles, plan.request)
+            except NothingToRead:
+                total = merge(plan, total, Partial(counts=(sheet.n_rows, sheet.n_rows, 0)))
+                continue
+            for what, found in _spelling(sheet, roles, rows, known).items():
+                if found != plan.spelling[what]:
+                    raise InputError(f"It differs from the first partition in its {what}.")
             table = (
                 ScoreTable.from_rows(rows.view_scores, rows.outcomes) if len(rows.scores) else None
             )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from calib_core._data.errors import InputError, quote
+from calib_core._data.errors import NothingToRead, quote
 from calib_core._data.table import Outcomes
 from calib_core._data.types import Floats, Ints, lazy
 
@@ -102,6 +102,16 @@ def one_score(probabilities: Floats, positive: int | None) -> Floats:
     return np.ascontiguousarray(probabilities[:, positive])
 
 
+def one_logit(logits: Floats, positive: int | None) -> Floats:
+    """The log-odds of the score that `one_score` gives."""
+    if logits.ndim == 1:
+        return logits
+    chosen = np.arange(len(logits)), logits.argmax(axis=1) if positive is None else positive
+    others = logits.copy()
+    others[chosen] = -np.inf
+    return np.asarray(logits[chosen] - special.logsumexp(others, axis=1))
+
+
 def class_outcomes(scores: Floats, classes: Categories, positive: int | None) -> Any:
     """Whether the top class was right or, given a class, whether it was the true one."""
     return classes.codes == (scores.argmax(axis=1) if positive is None else positive)
@@ -110,10 +120,10 @@ def class_outcomes(scores: Floats, classes: Categories, positive: int | None) ->
 def describe_input(rows: Rows, **known: Any) -> dict[str, Any]:
     """The `input` section of a report, with a default for whatever the caller does not know."""
     if not len(rows.scores):
-        raise InputError("No rows are left to analyse. Check the label and score columns.")
+        raise NothingToRead("No rows are left to analyse. Check the label and score columns.")
     notes = list(known.pop("notes", ()))
     if rows.scale == "logit" and np.isin(rows.view_scores, (0.0, 1.0)).any():
-        notes.append("Some logits are so extreme that their probability is exactly 0 or 1.")
+        notes.append("Some logits are so extreme that their probability rounds to 0 or 1.")
     positive = known.get("positive")
     if known.get("predicted") or (rows.classes and rows.positive is None):
         view = TOP_LABEL
@@ -130,6 +140,7 @@ def describe_input(rows: Rows, **known: Any) -> dict[str, Any]:
         "view": view if rows.labelled else "no labels",
         "weighted": rows.outcomes.weights is not None,
         "guessed": [],
+        "unused": {},
         "rows_read": len(rows.scores),
         "rows_used": rows.outcomes.n_cases,
         "rows_missing": 0,

@@ -52,6 +52,20 @@ class Profile:
             return self.numeric
         return not self.whole and float(np.mean((self.values >= 0) & (self.values <= 1))) >= 0.5
 
+    @property
+    def like_calibrated(self) -> bool:
+        if not self.mentions(vocabulary.CALIBRATED) or not self.numeric:
+            return False
+        return not self.whole or bool(self.values.max() <= 1)  # `cal_year` is not one
+
+    def is_cut_from(self, score: "Profile") -> bool:
+        """Whether, on the first rows, this column's two values lie either side of a cutoff."""
+        classes, scores = self.column.head(500).names, score.column.head(500).numbers.values
+        if len(classes.names) != 2 or min(classes.sizes) < 5:
+            return False
+        one, other = (scores[classes.codes == code] for code in (0, 1))
+        return bool(one.max() <= other.min() or other.max() <= one.min())
+
     @lazy
     def levels(self) -> list[str]:
         """Distinct values in a sample, folded, without those that mark a missing cell."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from calib_core._data import labels, summary
+from calib_core._data.arrays import WEIGHT_RULE, is_extreme_weight
 from calib_core._data.errors import InputError, counted, quote
 from calib_core._data.faults import Faults
 from calib_core._data.limits import MAX_COUNT
@@ -90,6 +91,7 @@ def read_predictions(
 def read_sheet(sheet: Sheet, request: Request) -> tuple[Rows, dict[str, Any]]:
     if summary.is_summary(sheet):
         return summary.read_summary(sheet, request)
+    sheet = sheet.without_totals()
     return read_rows(sheet, assign_roles(sheet, request), request)
 
 
@@ -106,12 +108,11 @@ def read_rows(sheet: Sheet, roles: Roles, request: Request) -> tuple[Rows, dict[
         )
         calibrated = faults.fractions(column["calibrated"], percent=bool(in_percent))
     if "count" in column:
-        counts = faults.numbers(column["count"])
-        wrong = (counts < 0) | (counts % 1 > 0) | (counts > MAX_COUNT)
-        faults.reject(wrong, column["count"], "whole numbers of cases, 0 or more")
+        counts = faults.counts(column["count"], MAX_COUNT, "whole numbers of cases, 0 or more")
     if "weight" in column:
         weights = faults.numbers(column["weight"])
         faults.reject(weights < 0, column["weight"], "weights of 0 or more")
+        faults.reject(is_extreme_weight(weights), column["weight"], f"weights of {WEIGHT_RULE}")
 
     outcomes = np.zeros(sheet.n_rows, bool)
     class_names: list[str] = []
@@ -127,14 +128,13 @@ def read_rows(sheet: Sheet, roles: Roles, request: Request) -> tuple[Rows, dict[
             )
         outcomes = labels.top_label_outcomes(column["label"], column["predicted"], faults)
     elif counts is not None and "events" in column:
-        events = faults.numbers(column["events"])
-        wrong = (events < 0) | (events % 1 > 0) | (events > counts)
-        faults.reject(wrong, column["events"], "whole numbers of events, from 0 to the row's count")
+        rule = "whole numbers of events, from 0 to the row's count"
+        events = faults.counts(column["events"], counts, rule)
     elif counts is not None and "label" in column and labels.holds_rates(column["label"]):
         events = labels.events_from_rates(column["label"], counts, faults, notes)
     elif "label" in column:
         outcomes, positive, class_names = labels.binary_outcomes(
-            column["label"], request.positive, roles.columns["score"], faults
+            column["label"], request.positive, roles.columns["score"], faults, notes
         )
     if events is not None and request.positive is not None:
         raise InputError("Rows that count events have no positive class to choose.")
@@ -168,6 +168,7 @@ def read_rows(sheet: Sheet, roles: Roles, request: Request) -> tuple[Rows, dict[
         "classes": list(classes.names) if classes else class_names,
         "positive": positive,
         "guessed": guessed,
+        "unused": roles.unused,
         "rows_read": int(keep.sum()) + n_missing + int(faults.invalid.sum()),
         "rows_missing": n_missing,
         "rows_invalid": int(faults.invalid.sum()),

@@ -34,6 +34,7 @@ class Roles:
     scale: str
     guessed: list[str]
     notes: list[str]
+    unused: dict[str, str]  # role -> a column that was not given it, though its name suggests so
 
     @property
     def score_columns(self) -> list[str]:
@@ -93,28 +94,32 @@ class _Casting:
             if "predicted" in self.cast:
                 raise InputError("A predicted class goes with a true class and one confidence.")
         else:
+            self._doubt_label()
             self._predicted()
         scale = self._scale(list(class_scores) or [self.cast["score"]])
-        self._mention_unused()
-        return Roles(self.cast, class_scores, scale, self.guessed, self.notes)
+        return Roles(self.cast, class_scores, scale, self.guessed, self.notes, self._unused())
 
     def _aggregation(self) -> None:
         weights = [c for c in self.free if c.is_named(words.WEIGHT_NAMES)]
         self.settle("weight", weights, "Which column holds the sampling weights?")
         counts = [c for c in self.free if c.is_named(words.COUNT_NAMES) and c.numeric]
-        if "label" not in self.cast and (counts or "count" in self.cast):
+        labels = [self.profiles[self.cast["label"]]] if "label" in self.cast else self.free
+        by_case = any(
+            c.categorical
+            and not c.is_named(words.EVENTS_NAMES)
+            and (
+                "label" in self.cast
+                or (c.two_valued and c.mentions(words.LABEL | words.WEAK_LABEL))
+            )
+            for c in labels
+        )
+        if not by_case and "label" not in self.cast and (counts or "count" in self.cast):
             events = [c for c in self.free if c.is_named(words.EVENTS_NAMES) and c.whole]
             self.settle("events", events, "Which column counts the events?")
-        # In a wide file of single cases, a column called n is more likely a feature.
-        rates = any(c.mentions(words.RATE) for c in self.profiles.values())
-        narrow = sum(c.numeric and not c.identifier for c in self.profiles.values()) <= 4
-        if (
-            "events" in self.cast
-            or rates
-            or narrow
-            or any(c.name.casefold() == "count" for c in counts)
-        ):
-            self.settle("count", counts, "Which column says how many cases each row stands for?")
+        rates = not by_case and any(c.mentions(words.RATE) or "label" in self.cast for c in labels)
+        if "events" not in self.cast and not rates:
+            counts = self._counts_beside_labels(counts)
+        self.settle("count", counts, "Which column says how many cases each row stands for?")
         if "events" in self.cast and "count" not in self.cast:
             raise InputError(
                 "An event count needs the number of cases on each row. Which column holds it?",
@@ -122,18 +127,34 @@ class _Casting:
                 candidates=[c.name for c in self.free if c.whole],
             )
 
+    def _counts_beside_labels(self, named: list[Profile]) -> list[Profile]:
+        """Where each row has a label, a column called `n` or `total` may be a feature."""
+        width = sum(not c.identifier for c in self.profiles.values())
+        names = words.SURE_COUNT_NAMES | (words.LIKELY_COUNT_NAMES if width <= 3 else frozenset())
+        sure = [c for c in named if c.is_named(names)]
+        doubtful = [c.name for c in named if c.whole]
+        if not sure and doubtful and width <= 4 and "count" not in self.said:
+            raise InputError(
+                f"Does {quote_all(doubtful)} say how many cases each row stands for (name it), or "
+                'is each row one case ("")?',
+                option="count",
+                candidates=[*doubtful, ""],
+            )
+        return sure
+
     def _label_candidates(self) -> list[Profile]:
         if "events" in self.cast or "label" in self.said or "label" in self.cast:
             return []
         free = [c for c in self.free if not c.mentions(words.SCORE | words.CALIBRATED)]
         named = [c for c in free if c.mentions(words.LABEL)]
-        exact = [c for c in named if set(words.words(c.name)) <= words.LABEL]
+        exact = [c for c in named if set(words.words(c.name)) <= words.LABEL | words.SPLIT]
         rates = [c for c in free if c.mentions(words.RATE) and c.numeric and "count" in self.cast]
         binary = [c for c in free if c.known_binary]
         two_valued = [c for c in free if c.two_valued and not c.identifier]
-        # `status` and `class` often name a feature, so a 0/1 outcome beside them is a rival.
+        # `status` or `prior_outcome` may name a feature, so a 0/1 `default` beside it is a rival.
         outcomes = [c for c in binary if c.mentions(words.WEAK_LABEL)]
-        if outcomes and all(c.mentions(frozenset({"status", "class"})) for c in named):
+        vague = [c for c in named if c not in exact or c.mentions(frozenset({"status", "class"}))]
+        if outcomes and vague == named:
             return outcomes + [c for c in named if c in two_valued and c not in outcomes]
         return _first_tier(
             [c for c in exact if c.known_binary or c in two_valued],
@@ -149,6 +170,20 @@ class _Casting:
             binary,
         )
 
+    def _doubt_label(self) -> None:
+        """A label that the score predicts without fault may be the model's own decision."""
+        rivals = [c.name for c in self.free if c.known_binary and len(c.levels) > 1]
+        if "label" not in self.guessed or not rivals:
+            return
+        label, score = (self.profiles[self.cast[role]] for role in ("label", "score"))
+        if not label.mentions(words.SURE_LABEL) and label.is_cut_from(score):
+            raise InputError(
+                f"{quote(label.name)} only repeats a cutoff on {quote(score.name)}, as a predicted "
+                "class would. Which column holds the true label?",
+                option="label",
+                candidates=[*rivals, label.name],
+            )
+
     def _label(self) -> None:
         candidates = self._label_candidates()
         own = set(words.words(self.cast.get("score", ""))) - words.SCORE
@@ -156,8 +191,8 @@ class _Casting:
         self.settle("label", related or candidates, "Which column holds the true label?")
         if not {"label", "events", "calibrated"} & set(self.cast):
             raise InputError(
-                "No column looks like the true label (0/1, yes/no or two class names). "
-                "Which one is it? Without labels, choose a calibrated column instead.",
+                "No column looks like the true label (0/1, yes/no or two class names). Which one "
+                "is it? Without labels, choose a calibrated column instead.",
                 option="label",
                 candidates=[c.name for c in self.free],
             )
@@ -187,9 +222,14 @@ class _Casting:
         return found
 
     def _calibrated(self) -> None:
-        named = [c for c in self.free if c.mentions(words.CALIBRATED) and c.numeric]
-        rest = [c for c in self._score_candidates() if c not in named]
-        if "score" in self.cast or rest:
+        named = [c for c in self.free if c.like_calibrated]
+        if "score" in self.cast:
+            # Whoever names a score wants it judged, which a calibrated column would prevent.
+            labelled = {"label", "events"} & set(self.cast) or self._label_candidates()
+            wanted = not labelled
+        else:
+            wanted = any(c not in named for c in self._score_candidates())
+        if wanted:
             self.settle("calibrated", named, "Which column holds the calibrated values?")
 
     def _score_candidates(self) -> list[Profile]:
@@ -261,8 +301,15 @@ class _Casting:
         first = columns[0]
         if any(c.has_percent_signs for c in columns):
             return "percent"
-        if first.mentions(words.PERCENT) and first.numeric and first.values.max() > 1:
-            return "percent"
+        if first.mentions(words.PERCENT) and first.numeric:
+            if max(c.values.max(initial=0) for c in columns) > 1:
+                return "percent"
+            raise InputError(
+                f"{quote(first.name)} is named as a percentage, but nothing in it is over 1. Which "
+                "scale is it on?",
+                option="scale",
+                candidates=SCALES[:2],
+            )
         # `logit` also names a logistic regression's probabilities, so contents must agree.
         outside = first.numeric and np.mean((first.values < 0) | (first.values > 1)) > 0.2
         if outside and first.mentions(words.LOGIT):
@@ -275,14 +322,14 @@ class _Casting:
         no_labels = not {"label", "events"} & set(self.cast)
         return "raw" if outside and (no_labels or first.mentions(words.RAW)) else "probability"
 
-    def _mention_unused(self) -> None:
-        for role, names, use in (
-            ("weight", words.MAYBE_WEIGHT_NAMES, "it holds sampling weights"),
-            ("count", words.COUNT_NAMES, "each row stands for that many cases"),
-        ):
-            if role not in self.cast and role not in self.said:
-                self.notes += [
-                    f"Column {quote(c.name)} is not used. If {use}, choose it as the {role}."
-                    for c in self.free
-                    if c.is_named(names) and c.numeric
-                ]
+    def _unused(self) -> dict[str, str]:
+        suggested = {
+            "weight": [c for c in self.free if c.is_named(words.MAYBE_WEIGHT_NAMES) and c.numeric],
+            "count": [c for c in self.free if c.is_named(words.COUNT_NAMES) and c.whole],
+            "calibrated": [c for c in self.free if c.like_calibrated and not self.class_names],
+        }
+        return {
+            role: columns[0].name
+            for role, columns in suggested.items()
+            if columns and role not in self.cast and role not in self.said
+        }

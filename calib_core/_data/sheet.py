@@ -2,19 +2,24 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from calib_core._data.cells import Numbers, as_text, fold, read_names, read_numbers
-from calib_core._data.errors import InputError, quote
+from calib_core._data import vocabulary
+from calib_core._data.cells import Numbers, as_text, fold, is_plain, read_names, read_numbers
+from calib_core._data.errors import InputError, NothingToRead, quote
 from calib_core._data.limits import check_width
 from calib_core._data.predictions import Categories
 from calib_core._data.types import Bools, lazy
+from calib_core._data.vectors import vector_parts
 
 _SAMPLE_ROWS = 1_000
 _FEW_VALUES = 3
+_LAST_ROWS = 20
+NO_ROWS = "The file has a header but no rows. Save it again with its data."
 
 
 @dataclass(eq=False)
@@ -41,7 +46,7 @@ class Column:
     def sample_size(self) -> int:
         """The number of distinct values in a sample spread over the file."""
         cells = self._spread.cells
-        return len((as_text(cells) if pa.types.is_nested(cells.type) else cells).unique())
+        return len((cells if is_plain(cells.type) else as_text(cells)).unique())
 
     @property
     def sample(self) -> "Column":
@@ -82,22 +87,56 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
     overlong: Bools | None = None  # rows with more cells than the header
     metadata: dict[bytes, bytes] = field(default_factory=dict)
+    spaced: bool = False  # whether an empty row is only spacing, rather than a case with no values
+    originals: list[list[Any]] | None = None  # each column's typed values, where `cells` is text
 
     def __post_init__(self) -> None:
         check_width(len(self.header))
         if not self.header or not self.n_rows:
-            raise InputError("The file has a header but no rows. Save it again with its data.")
+            raise NothingToRead(NO_ROWS)
 
     @property
     def n_rows(self) -> int:
         return len(self.cells[0])
 
     @lazy
-    def columns(self) -> dict[str, Column]:
+    def unique_names(self) -> list[str]:
         names = [" ".join(name.split()) or f"column {i + 1}" for i, name in enumerate(self.header)]
         repeats = Counter(names)
-        unique = [n if repeats[n] == 1 else f"{n} (column {i + 1})" for i, n in enumerate(names)]
-        return {n: Column(n, c, self.decimal) for n, c in zip(unique, self.cells, strict=True)}
+        return [n if repeats[n] == 1 else f"{n} (column {i + 1})" for i, n in enumerate(names)]
+
+    @lazy
+    def columns(self) -> dict[str, Column]:
+        """The file's columns, and one more for each place in a column of score lists."""
+        pairs = list(zip(self.unique_names, self.cells, strict=True))
+        columns = {name: Column(name, cells, self.decimal) for name, cells in pairs}
+        for name, cells in pairs:
+            if vocabulary.mentions(name, vocabulary.SCORE):
+                for place, part in enumerate(vector_parts(cells)):
+                    columns.setdefault(f"{name}_{place}", Column(f"{name}_{place}", part, "."))
+        return columns
+
+    def without_totals(self) -> "Sheet":
+        """A spreadsheet's last row of totals would count every case twice."""
+        if not self.spaced:
+            return self
+        recent = np.zeros(self.n_rows, bool)
+        recent[-_LAST_ROWS:] = True
+        last = int(np.flatnonzero(recent & ~self.blank_among(recent)).max(initial=0))
+        columns = self.columns.values()
+        if last < 2 or not any(
+            vocabulary.is_named(column.cell(last), vocabulary.TOTAL_NAMES) for column in columns
+        ):
+            return self
+        numbers = (column.numbers.values for column in columns)
+        if not any(1 < values[last] == np.nansum(values[:last]) for values in numbers):
+            return self
+        return replace(
+            self,
+            cells=[cells[:last] for cells in self.cells],
+            overlong=None if self.overlong is None else self.overlong[:last],
+            notes=[*self.notes, f"Skipped the totals on {self.locate(last)}."],
+        )
 
     def find(self, name: str, option: str) -> Column:
         if name in self.columns:
@@ -112,8 +151,8 @@ class Sheet:
         return matches[0]
 
     def blank_among(self, suspects: Bools) -> Bools:
-        """Which of the suspected rows have nothing in any cell."""
-        rows = np.flatnonzero(suspects)
+        """Which of the suspected rows are only spacing."""
+        rows = np.flatnonzero(suspects & self.spaced)
         for cells in self.cells:
             if len(rows):
                 rows = rows[_blank(cells.take(rows))]

@@ -3,7 +3,6 @@
 import gzip
 import hashlib
 import io
-import json
 import mmap
 import os
 import re
@@ -11,7 +10,6 @@ import zlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 import charset_normalizer
@@ -23,6 +21,8 @@ import pyarrow.parquet as pq
 from calib_core._data import limits
 from calib_core._data.delimited import SAMPLE_BYTES, Content, read_delimited
 from calib_core._data.errors import InputError, quote
+from calib_core._data.frames import read_frame
+from calib_core._data.json_lines import read_json_lines
 from calib_core._data.sheet import Sheet
 from calib_core._data.workbook import read_workbook
 
@@ -52,7 +52,7 @@ class Opened:
 
 def open_source(source: Source, sheet: str | None = None, *, verbatim: bool = False) -> Opened:
     if isinstance(source, pd.DataFrame):
-        return Opened(_from_frame(source), origin=_frame_identity(source))
+        return Opened(read_frame(source), origin=_frame_identity(source))
     data: Content
     path, data = (
         (None, source) if isinstance(source, bytes) else (Path(source), _mapped(Path(source)))
@@ -90,7 +90,7 @@ def _parse(data: Content, sheet: str | None, verbatim: bool) -> Sheet:
     if data[:2] == b"\x1f\x8b":
         data = _gunzip(bytes(data))
     if data[:4] == b"PK\x03\x04":
-        return read_workbook(bytes(data), sheet)
+        return read_workbook(bytes(data), sheet, verbatim=verbatim)
     if sheet is not None:
         raise InputError("A sheet was named, but the file is not an xlsx workbook.")
     if data[:4] == PARQUET_MAGIC:
@@ -100,7 +100,7 @@ def _parse(data: Content, sheet: str | None, verbatim: bool) -> Sheet:
             raise InputError(f"The file is {kind}, not a table. {_FORMATS}")
     utf8 = _to_utf8(data)
     if re.match(rb'\s*(\[\s*)?\{\s*"', utf8):
-        return _from_json_lines(bytes(utf8))
+        return read_json_lines(bytes(utf8), verbatim=verbatim)
     return read_delimited(utf8, verbatim=verbatim)
 
 
@@ -143,46 +143,3 @@ def _from_parquet(data: bytes) -> Sheet:
     except (pa.ArrowException, OSError) as error:
         raise InputError("The Parquet file is damaged or cut short. Copy it again.") from error
     return Sheet(table.column_names, table.columns, metadata=table.schema.metadata or {})
-
-
-def _from_frame(frame: pd.DataFrame) -> Sheet:
-    limits.check_width(frame.shape[1])
-    columns = []
-    for _, series in frame.items():
-        cells = series.astype("string") if series.dtype == object else series
-        columns.append(pa.chunked_array(pa.table({"": pa.array(cells, from_pandas=True)})[0]))
-    return Sheet([str(name) for name in frame.columns], columns)
-
-
-def _from_json_lines(utf8: bytes) -> Sheet:
-    def numbered_lines() -> Iterator[tuple[int, bytes]]:
-        return ((n, line) for n, line in enumerate(io.BytesIO(utf8), 1) if line.strip())
-
-    if re.search(rb'"format":\s*"calib-', utf8[:200]):
-        raise InputError("The file is one of Calib's own reports or calibrators, not predictions.")
-    try:
-        frame = pd.read_json(
-            io.BytesIO(utf8),
-            lines=True,
-            dtype=False,
-            convert_axes=False,
-            precise_float=True,
-        )
-        if len(frame) == 1 and isinstance(frame.iat[0, 0], dict | list):
-            raise ValueError("one JSON document")
-    except (ValueError, TypeError, AttributeError) as error:
-        number = next((n for n, line in numbered_lines() if not _is_object(line)), 1)
-        raise InputError(
-            f"Line {number:,} is not one row as a JSON object. JSON Lines has one on each line, "
-            'such as `{"label": 1, "score": 0.8}`.'
-        ) from error
-    sheet = _from_frame(frame)
-    sheet.locate = lambda row: f"line {next(islice(numbered_lines(), row, None))[0]:,}"
-    return sheet
-
-
-def _is_object(line: bytes) -> bool:
-    try:
-        return isinstance(json.loads(line), dict)
-    except ValueError:
-        return False

@@ -31,8 +31,8 @@ def check_version(text: bytes, kind: str, noun: str) -> dict[str, Any]:
         raise InputError(f"The {noun} is damaged: it has no valid schema_version.")
     if version > SCHEMA_VERSIONS[kind]:
         raise InputError(
-            f"The {noun} was saved by a newer Calib (format version {version}). "
-            "Upgrade Calib to open it."
+            f"The {noun} was saved by a newer Calib (format version {version}). Upgrade Calib to "
+            "open it."
         )
     return document
 

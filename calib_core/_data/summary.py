@@ -52,7 +52,7 @@ def read_summary(sheet: Sheet, request: Request) -> tuple[Rows, dict[str, Any]]:
     sums = [faults.numbers(sheet.columns[name]) for name in _WEIGHTS if name in sheet.columns]
     wrong = faults.missing | ~((events >= 0) & (events <= rows)) | (rows % 1 + events % 1 > 0)
     faults.add(wrong, "A summary table's rows need a score, and whole numbers of cases and events")
-    faults.settle(drop_invalid=False)
+    faults.settle(drop_invalid=False, droppable=False)
     weights = WeightSums(*sums) if len(sums) == len(_WEIGHTS) else None
     table = ScoreTable.from_cells(scores, rows.astype(int), events.astype(int), weights)
     cells, outcomes = table.as_rows()

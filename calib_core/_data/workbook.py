@@ -19,7 +19,7 @@ from calib_core._data.sheet import Sheet, numbered_row
 _SAMPLE_ROWS = 120
 
 
-def read_workbook(data: bytes, sheet: str | None) -> Sheet:
+def read_workbook(data: bytes, sheet: str | None, *, verbatim: bool = False) -> Sheet:
     import openpyxl  # slow to import, and most files are not workbooks
 
     try:
@@ -30,12 +30,13 @@ def read_workbook(data: bytes, sheet: str | None) -> Sheet:
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             chosen = _choose(book.worksheets, sheet)
             grid = list(_rows(chosen))
+            typed = list(chosen.iter_rows(values_only=True)) if verbatim else []
     except InputError:
         raise
     except Exception as error:  # openpyxl lets its zip and XML parsers' own errors through
         raise InputError(
-            "The file is a zip archive but not a readable xlsx workbook. "
-            "Unpack it, or save the predictions again as xlsx or CSV."
+            "The file is a zip archive but not a readable xlsx workbook. Unpack it, or save the "
+            "predictions again as xlsx or CSV."
         ) from error
     header = find_header(grid[:_SAMPLE_ROWS])
     body = [[""] * len(header.names), *grid[header.first_data_row :]]
@@ -49,6 +50,13 @@ def read_workbook(data: bytes, sheet: str | None) -> Sheet:
         decimal_mark(body, ","),
         sheet_name=chosen.title,
         notes=header.notes,
+        spaced=len(names) > 1,
+        originals=[
+            [row[i] if i < len(row) else None for row in typed[header.first_data_row :]]
+            for i in range(len(names))
+        ]
+        if verbatim
+        else None,
     )
 
 

@@ -10,7 +10,7 @@ from calib_core._analysis.analysis import Analysis
 from calib_core._analysis.bin_table import ece_by_bin_count
 from calib_core._analysis.curves import Axis
 from calib_core._analysis.wording import percent, score_range
-from calib_core._data.errors import InputError
+from calib_core._data.errors import InputError, counted
 from calib_core._figures import style
 from calib_core._figures.style import Trace
 
@@ -59,9 +59,9 @@ def binned(analysis: Analysis) -> "Figure":
         if len(own := bins[bins["support"] == support]):
             label = "Bin, with 95% interval" if support == "adequate" else name
             traces.append(bin_points(axis, own, label, colour, symbol))
-    return _square(
-        analysis, traces, f"Reliability in {len(bins)} {analysis.settings.strategy} bins"
-    )
+    title = f"Reliability in {counted(len(bins), f'{analysis.settings.strategy} bin')}"
+    fewer = len(bins) < analysis.settings.n_bins
+    return _square(analysis, traces, title + " (ties allow no more)" * fewer)
 
 
 def corp(analysis: Analysis, *, confidence: bool = False) -> "Figure":
@@ -90,7 +90,26 @@ def smooth(analysis: Analysis) -> "Figure":
         style.band(axis, limits, "95% interval", style.UNCERTAINTY),
         style.curve(axis, limits.scores, centre, "Smooth curve", style.OBSERVED),
     ]
-    return _square(analysis, traces, "Smooth calibration curve")
+    return _square(analysis, traces, "Smooth calibration curve").add_annotation(
+        text="<br>".join(_vital_figures(analysis)),
+        **{"xref": "x domain", "x": 0.03, "yref": "y domain", "y": 0.98, "font": {"size": 12}},
+        **{"xanchor": "left", "yanchor": "top", "align": "left", "showarrow": False},
+    )
+
+
+def _vital_figures(analysis: Analysis) -> list[str]:
+    """What a paper prints beside its calibration curve."""
+    table, fits = analysis.study.judged.table, analysis.evidence[["estimate", "lower", "upper"]]
+    estimates = {
+        "Slope": fits.loc["slope"].tolist(),
+        "In-the-large": fits.loc["calibration_in_the_large"].tolist(),
+        "AUC": [analysis.metrics[name] for name in ("auc", "auc_lower", "auc_upper")],
+    }
+    return [f"{table.n_rows:,} rows, {table.n_events:,} events"] + [
+        f"{name} {estimate:.2f} ({lower:.2f} to {upper:.2f})"
+        for name, (estimate, lower, upper) in estimates.items()
+        if np.isfinite([estimate, lower, upper]).all()
+    ]
 
 
 def ece_by_bins(analysis: Analysis) -> "Figure":

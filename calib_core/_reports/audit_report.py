@@ -8,6 +8,7 @@ import pandas as pd
 from calib_core._analysis import curves
 from calib_core._analysis.analysis import Analysis
 from calib_core._analysis.classes import class_answer
+from calib_core._analysis.findings import PLATEAU_CODES
 from calib_core._analysis.groups import group_answer
 from calib_core._analysis.plateau_text import (
     explain,
@@ -16,29 +17,29 @@ from calib_core._analysis.plateau_text import (
     tolerance_sentence,
 )
 from calib_core._analysis.plateaus import ALARMS
-from calib_core._reports import display, provenance
+from calib_core._analysis.recalibration import Choice, Contest
+from calib_core._data.errors import InputError
+from calib_core._reports import display, provenance, recalibration_report
 from calib_core._reports.document import MOST_ROWS, Document
+from calib_core._reports.terms import HELP
+from calib_core._stats.recalibrators import StepOptions
 
+_MOST_SCORES_REFITTED = 250_000  # beyond it, cross-validation would hold up the report
 _METHOD = (
     "Rows are assumed to be independent. Intervals are 95%; those for rates are Clopper-Pearson. "
     "ECE is the average gap between predicted and observed rates over the bins, and its noise "
-    "floor "
-    "is the ECE that perfect calibration would show. The opening sentence rests on Kuiper's test, "
-    "which uses no bins. The bin-free (CORP) curve is the isotonic fit; its grey band is where "
-    "that "
-    "curve would lie 90% of the time if the probabilities were right.",
+    "floor is the ECE that perfect calibration would show. The opening sentence rests on Kuiper's "
+    "test, which uses no bins. The bin-free (CORP) curve is the isotonic fit; its grey band is "
+    "where that curve would lie 90% of the time if the probabilities were right.",
     "A plateau is a run of two or more rows with one calibrated value: very sparse under 5 rows, "
     "sparse under 10. It is supported if its value is right and it hides no ranking, both within "
-    "the "
-    "tolerance. On new rows it is off target, or hides ranking, if a test says so (Holm's "
-    "correction, "
-    "5%) and the effect exceeds the tolerance. Limited data means too few rows to tell; "
-    "inconclusive "
-    "means enough rows but no clear answer.",
+    "the tolerance. On new rows it is off target, or hides ranking, if a test says so (Holm's "
+    "correction, 5%) and the effect exceeds the tolerance. Limited data means too few rows to "
+    "tell; inconclusive means enough rows but no clear answer.",
 )
 _WEIGHTS = (
-    "Rates and scores are weighted; rows and events are real counts. Intervals and tests use the "
-    "effective numbers of events and of non-events, so down-sampling adds no false precision."
+    "With weights, intervals and tests use the effective numbers of events and of non-events, so "
+    "down-sampling adds no false precision."
 )
 
 
@@ -55,8 +56,23 @@ def overview(analysis: Analysis) -> Document:
             else display.tiles(analysis.metrics)
         )
         opening.text(analysis.plateau_summary["answer"])
-    if found := [f for f in analysis.findings if f.code != analysis.answer.code]:
-        document.section("Findings").findings(found)
+    if analysis.threshold:
+        opening.text(analysis.threshold["sentences"][0])
+    if study.predictions.input["weighted"]:
+        table = study.scored.table
+        opening.text(
+            f"The rows are weighted: {table.n_rows:,} of them stand for {table.total_mass:,.0f} "
+            "cases. Rates and scores are weighted; rows and events are real counts."
+        )
+    found = [f for f in analysis.findings if f.code != analysis.answer.code]
+    # Faults of a fit that Calib made are not the model's.
+    of_fit = [] if study.own_calibrator else [f for f in found if f.code in PLATEAU_CODES]
+    for title, findings in (
+        ("Findings", [f for f in found if f not in of_fit]),
+        ("Findings on an isotonic fit to these rows", of_fit),
+    ):
+        if findings:
+            document.section(title).findings(findings)
     return document
 
 
@@ -73,6 +89,7 @@ def document(analysis: Analysis, *, brief: bool = False) -> Document:
     if not study.withheld:
         _evidence(analysis, report)
     if not brief:
+        _remedy(analysis, report)
         report.section("Method in brief").text(
             *_METHOD, *[_WEIGHTS] * study.predictions.input["weighted"]
         )
@@ -102,7 +119,11 @@ def _plateaus(analysis: Analysis, report: Document, brief: bool) -> None:
     shown = display.most_telling(table, 30 if brief else MOST_ROWS)
     section.table(display.plateaus(shown), len(table))
     if analysis.study.rows.labelled and not brief:
-        section.table(display.plateau_evidence(shown, analysis.tie_stability))
+        evidence = display.plateau_evidence(shown, analysis.tie_stability)
+        if len(evidence):
+            section = report.section("The evidence behind each verdict")
+            section.text(" ".join(f"{name}: {HELP[name]}" for name in evidence.columns[1:]))
+            section.table(evidence)
 
 
 def _breakdowns(analysis: Analysis, report: Document) -> None:
@@ -115,12 +136,13 @@ def _breakdowns(analysis: Analysis, report: Document) -> None:
     if (groups := analysis.groups) is not None:
         section = report.section("Subgroups")
         section.text(group_answer(groups))
-        section.charts("groups")
+        if groups["p_value"].notna().any():
+            section.charts("groups")
         section.table(display.groups(groups.head(MOST_ROWS)), len(groups))
     if threshold := analysis.threshold:
         section = report.section("Cutoff")
         section.text(*threshold["sentences"])
-        section.table(display.operating_points(threshold))
+        section.table(display.operating_points(threshold, analysis.study.own_calibrator))
         if not analysis.study.withheld:
             section.charts("net_benefit")
 
@@ -133,6 +155,24 @@ def _evidence(analysis: Analysis, report: Document) -> None:
     section.table(display.evidence(analysis.evidence))
     names = ["smooth"] * (analysis.study.once(curves.smooth_curve) is not None) + ["ece_by_bins"]
     section.charts(*names)
+
+
+def _remedy(analysis: Analysis, report: Document) -> None:
+    study = analysis.study
+    if not study.rows.labelled:
+        return
+    section = report.section("Would recalibrating help?")
+    if study.rows.scores.size > _MOST_SCORES_REFITTED:
+        section.text("For a file this large, the methods are compared in the recalibration report.")
+        return
+    try:
+        contest = Contest(study, analysis.settings, StepOptions())
+    except InputError as error:
+        section.text(error.problem)
+        return
+    section.text(contest.answer(contest.recommended))
+    section.table(display.methods(contest.table))
+    recalibration_report.explain_choice(Choice(contest, contest.recommended), section)
 
 
 def _full_plateaus(analysis: Analysis) -> pd.DataFrame:

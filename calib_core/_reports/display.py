@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from calib_core._analysis.plateau_text import is_close_but_certain
 from calib_core._analysis.plateaus import ALARMS
 from calib_core._analysis.recalibration import MEASURES, METHOD_NAMES
 from calib_core._analysis.wording import figure, percent, points, score_range, significant
@@ -73,10 +74,7 @@ def _table(frame: pd.DataFrame, cells: Mapping[str, Cell]) -> pd.DataFrame:
     return pd.DataFrame(columns, index=frame.index, dtype=object)
 
 
-_RATES = {
-    "predicted": _number("mean_score", percent),
-    "observed": _number("event_rate", percent),
-}
+_RATES = {"predicted": _number("mean_score", percent), "observed": _number("event_rate", percent)}
 _SIZES = {"rows": _whole("count"), "events": _whole("n_events")}
 _ERROR = {"ECE": _number("ece"), "ece_noise_floor": _number("ece_noise_floor")}
 
@@ -90,7 +88,8 @@ def tiles(
         span = _span(f"{name}_", _short)(metrics)
         detail = "" if span == BLANK else f"95%: {span}"
         if name == "ece" and detail:
-            detail += f" · noise floor {_short(metrics['ece_noise_floor'])}"
+            floor = f"noise floor {_short(metrics['ece_noise_floor'])}"
+            detail += " · " + floor.replace(" ", "\u00a0")  # so that it wraps as one piece
         shown.append(Tile(TERMS[name].label, significant(metrics[name]), detail, TERMS[name].help))
     return shown
 
@@ -153,7 +152,11 @@ def plateaus(frame: pd.DataFrame) -> pd.DataFrame:
             "events": _whole("n_events"),
             "observed": _RATES["observed"],
             "interval": _span("rate_", percent),
-            "verdict": _word("verdict"),
+            "verdict": lambda row: (
+                "Close, but claims certainty"
+                if is_close_but_certain(row)
+                else WORDS[row["verdict"]]
+            ),
         }
     return _table(frame, cells)
 
@@ -239,7 +242,7 @@ def evidence(frame: pd.DataFrame) -> pd.DataFrame:
         "Estimate": lambda row: significant(row["estimate"]),
         "interval": _span("", _short),
         "p": _number("p_value", _p),
-        "Note": lambda row: row["note"] or TERMS[row["measure"]].help,
+        "Note": lambda row: f"{TERMS[row['measure']].help} {row['note']}".strip(),
     }
     return _table(frame.reset_index(), cells)
 
@@ -253,6 +256,7 @@ def classes(frame: pd.DataFrame) -> pd.DataFrame:
             **_RATES,
             **_ERROR,
             "brier": _number("brier"),
+            "adjusted_p": _number("p_value", _p),
         },
     )
 
@@ -269,14 +273,24 @@ def groups(frame: pd.DataFrame) -> pd.DataFrame:
             "observed_expected": _with_span("observed_expected", "ratio_", two),
             "slope": _with_span("slope", "slope_", two),
         }
-        | {**_ERROR, "Brier": _number("brier"), "flag": _word("flag")},
+        | {
+            **_ERROR,
+            "Brier": _number("brier"),
+            "adjusted_p": _number("p_value", _p),
+            "flag": _word("flag"),
+        },
     )
 
 
-def operating_points(threshold: Mapping[str, Any]) -> pd.DataFrame:
+def operating_points(threshold: Mapping[str, Any], own_calibrator: bool) -> pd.DataFrame:
+    whose = "Your calibrator" if own_calibrator else "Isotonic fit"
+    rows = [p | {"position": f"{whose}, {p['position']}"} for p in threshold["operating_points"]]
+    if threshold["above"] and not own_calibrator:
+        model = {"position": "The model, at the cutoff", "from_value": threshold["cutoff"]}
+        rows.insert(0, model | threshold["above"])
     cells: dict[str, Cell] = {
-        "Operating point": lambda row: row["position"].capitalize(),
-        "Steps from": _number("from_value", percent),
+        "Operating point": _text("position"),
+        "From": _number("from_value", percent),
         "rows": _whole("rows"),
         "share": _number("share", percent),
         "Promised": _number("promised_rate", percent),
@@ -284,7 +298,7 @@ def operating_points(threshold: Mapping[str, Any]) -> pd.DataFrame:
         "sensitivity": _number("sensitivity", percent),
         "specificity": _number("specificity", percent),
     }
-    return _table(pd.DataFrame(threshold["operating_points"]), cells)
+    return _table(pd.DataFrame(rows), cells)
 
 
 _SHORT_NAMES = {"brier": "Brier score", "log_loss": "Log loss", "ece": "ECE", "auc": "AUC"}
@@ -337,8 +351,7 @@ def models(frame: pd.DataFrame) -> pd.DataFrame:
 def differences(frame: pd.DataFrame, paired: bool) -> tuple[str, pd.DataFrame]:
     caption = (
         f"The first model minus the second, with {'paired' if paired else 'unpaired'} 95% "
-        "intervals, "
-        "not corrected for the number of pairs. Lower is better, except for AUC."
+        "intervals, not corrected for the number of pairs. Lower is better, except for AUC."
     )
     return caption, _table(
         frame, {"Model": _text("model"), "Against": _text("against"), **_CHANGES}

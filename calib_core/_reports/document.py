@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -71,6 +72,7 @@ class Document:
         template = _environment().get_template("report.html.jinja")
         return template.render(
             document=self,
+            today=date.today(),
             draw=lambda name: json.loads(draw(name).to_json()),
             plotly=get_plotlyjs(),
             config=CHART_CONFIG,

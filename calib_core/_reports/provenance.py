@@ -7,6 +7,7 @@ import pandas as pd
 
 from calib_core._analysis.settings import Settings
 from calib_core._analysis.study import Study
+from calib_core._analysis.wording import percent
 from calib_core._data.errors import counted, quote, quote_all
 from calib_core._data.version import __version__
 
@@ -70,6 +71,7 @@ def of_settings(settings: Settings) -> dict[str, str]:
     return {
         "Bins": f"{settings.n_bins} {settings.strategy}, closed on the {settings.closed}",
         "Tolerance": f"{settings.tolerance:g}",
+        **({"Cutoff": percent(settings.threshold)} if settings.threshold else {}),
         "Resampling": f"{settings.resamples:,} draws, seed {settings.seed}",
         "Version": f"Calib {__version__}",
     }

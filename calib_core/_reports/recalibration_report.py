@@ -8,7 +8,7 @@ import pandas as pd
 from calib_core._analysis.recalibration import METHOD_NAMES, Choice
 from calib_core._analysis.wording import significant
 from calib_core._reports import display, provenance
-from calib_core._reports.document import Document
+from calib_core._reports.document import Document, Section
 from calib_core._stats.recalibrators import COEFFICIENTS
 
 
@@ -29,15 +29,20 @@ def document(choice: Choice) -> Document:
     if len(changes):
         section.text(caption)
         section.table(changes)
-    section.text(
-        f"Each method was fitted on all but one of {contest.n_folds} seeded, stratified folds and "
-        "judged on the fold left out. The recommendation is the simplest method whose Brier score "
-        "and log loss are not clearly worse than the best.",
-        *contest.notes(choice.method),
-    )
+    explain_choice(choice, section)
     report.section("Calibrator").facts(parameters(choice.recipe.to_dict()))
     report.section("Input and settings").facts(provenance.of_study(contest.study, contest.settings))
     return report
+
+
+def explain_choice(choice: Choice, section: Section) -> None:
+    contest = choice.contest
+    section.text(
+        f"Each method was fitted on all but one of {contest.n_folds} seeded, stratified folds and "
+        "judged on the fold left out. The recommendation is the simplest method whose Brier score "
+        "and log loss are not clearly worse than another's.",
+        *contest.notes(choice.method),
+    )
 
 
 def parameters(calibrator: dict[str, Any]) -> dict[str, str]:

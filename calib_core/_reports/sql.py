@@ -29,6 +29,10 @@ def _expit(x: str) -> str:
     return f"(1e0 / (1e0 + {_exp(f'(-{x})')}))"
 
 
+def _softplus(x: str) -> str:
+    return f"(CASE WHEN {x} > 700 THEN {x} ELSE LN(1e0 + {_exp(x)}) END)"
+
+
 def _softmax(logits: list[str], which: int, temperature: float = 1.0) -> str:
     leads = (f"(({other} - {logits[which]}) / {_float(temperature)})" for other in logits)
     return f"(1e0 / ({' + '.join(map(_exp, leads))}))"
@@ -73,7 +77,7 @@ def expression(recipe: Recipe) -> str:
         log_p, minus_log_q = f"LN({p})", f"(-LN(1e0 - {p}))"
         logit = f"LN({p} / (1e0 - {p}))"
     else:
-        logit, log_p, minus_log_q = x, f"LN({_expit(x)})", f"(-LN({_expit(f'(-{x})')}))"
+        logit, log_p, minus_log_q = x, f"(-{_softplus(f'(-{x})')})", _softplus(x)
     first, *rest = map(_float, fitted.coefficients)
     if fitted.method == "temperature":
         return _expit(f"({logit} / {first})")

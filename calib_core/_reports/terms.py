@@ -96,14 +96,15 @@ TERMS = {
     "tie_stability": Term(
         "Ties that survive", "The share of ties that survive resampling. It never enters a verdict."
     ),
+    "adjusted_p": Term("Test, p", "Kuiper's test, corrected for the number of rows in this table."),
     "flag": Term(
         "Finding", "Kuiper's test in the subgroup, corrected for the number of subgroups."
     ),
     "distinct_values": Term(
         "Distinct values", "How many different probabilities the method gives these rows."
     ),
-    "sensitivity": Term("Events caught", "The share of all events that are acted on."),
-    "specificity": Term("Others spared", "The share of all non-events that are not acted on."),
+    "sensitivity": Term("Sensitivity", "The share of all events that are acted on."),
+    "specificity": Term("Specificity", "The share of all non-events that are not acted on."),
     "share": Term("Acted on", "The share of cases at or above the cutoff."),
 }
 

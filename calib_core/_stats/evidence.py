@@ -84,7 +84,7 @@ class Evidence:
         lowest, highest = np.maximum(self.value - beyond, 0), np.minimum(self.value + beyond, 1)
         too_few, _ = binomial_tails(tally.hits, tally.misses, tally.in_sample(lowest))
         _, too_many = binomial_tails(tally.hits, tally.misses, tally.in_sample(highest))
-        return np.minimum(2 * np.minimum(too_few, too_many), 1)
+        return np.asarray(np.minimum(2 * np.minimum(too_few, too_many), 1))
 
     def adjusted_p(self, beyond: Floats | float = 0.0) -> tuple[Floats, Floats]:
         """Holm-adjusted p-values of the ranking and value tests, against an effect of `beyond`."""
@@ -101,7 +101,8 @@ class Evidence:
 
     @property
     def _rates_match(self) -> bool:
-        miss = np.abs(self.tally.rate - self.value).max()
+        # Single rows count too, or one floored plateau with no event would match.
+        miss = np.abs(self.steps.tally.rate - self.steps.values).max()
         decimals = printed_decimals(self.steps.values)
         if miss <= _EXACT_MATCH or not decimals:
             return bool(miss <= _EXACT_MATCH)
@@ -116,7 +117,8 @@ class Evidence:
         """An isotonic fit picks blocks for having no upward trend; new rows would show some."""
         z = ratio(self.hidden_gap, self._null_error)
         z = z[~np.isnan(z)]
-        return bool(len(z) and z.sum() / np.sqrt(len(z)) < _REUSE_Z)
+        too_flat = len(z) and z.sum() / np.sqrt(len(z)) < _REUSE_Z
+        return bool(too_flat and self.p_values[1].min() > ALPHA)  # a fit would match the rates
 
     @lazy
     def z(self) -> Floats:

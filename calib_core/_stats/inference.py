@@ -30,6 +30,12 @@ def binomial_tails(hits: Floats, misses: Floats, p: Floats) -> tuple[Floats, Flo
     return fewer, more
 
 
+def holm_where_known(p_values: Floats) -> Floats:
+    adjusted, known = p_values.copy(), ~np.isnan(p_values)
+    adjusted[known] = holm(p_values[known])
+    return adjusted
+
+
 def holm(p_values: Floats) -> Floats:
     """Holm's adjusted p-values, which hold the chance of any false alarm at the chosen level."""
     order = np.argsort(p_values, kind="stable")

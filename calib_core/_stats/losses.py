@@ -24,6 +24,10 @@ def log_loss(p: Floats, event: bool) -> Floats:
     return np.negative(logs, out=logs)
 
 
+def log_loss_of_logit(z: Floats, event: bool) -> Floats:
+    return np.asarray(np.logaddexp(0, -z if event else z))
+
+
 def row_losses(loss: Loss, p: Floats, labels: Bools) -> Floats:
     return np.where(labels, loss(p, True), loss(p, False))
 
@@ -71,8 +75,8 @@ class Corp:
     unc: float
 
 
-def corp(loss: Loss, isotonic: Steps) -> Corp:
-    score, by_step = mean_loss(loss, isotonic.table), isotonic.by_value
+def corp(loss: Loss, isotonic: Steps, score: MeanLoss | None = None) -> Corp:
+    score, by_step = score or mean_loss(loss, isotonic.table), isotonic.by_value
     fitted = mean_loss(loss, by_step).value
     unc = mean_loss(loss, by_step.rescored(np.full(len(by_step), by_step.base_rate))).value
     # Both differences are non-negative by construction; only rounding can say otherwise.

@@ -48,6 +48,12 @@ def measure_loss(loss: losses.Loss, p: Floats, outcomes: Outcomes) -> Measured:
     return mean_of(losses.row_losses(loss, p, outcomes.labels), outcomes)
 
 
+def measure_log_loss(p: Floats, logits: Floats | None, outcomes: Outcomes) -> Measured:
+    if logits is None:
+        return measure_loss(losses.log_loss, p, outcomes)
+    return measure_loss(losses.log_loss_of_logit, logits, outcomes)
+
+
 def measure_ece(p: Floats, outcomes: Outcomes, bins: Bins) -> Measured:
     lowest = bins.sample.table.scores[bins.starts[bins.filled]]
     signs = np.sign(bins.gap[bins.filled])[np.searchsorted(lowest, p, side="right") - 1]

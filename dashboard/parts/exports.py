@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 
 import streamlit as st
 
@@ -29,7 +28,7 @@ def download(
     st.download_button(
         label,
         make,
-        file_name=f"{Path(sources.current().name).stem}-{ending}",
+        file_name=f"{sources.current().stem}-{ending}",
         mime=_TYPES.get(ending.rpartition(".")[2], "application/octet-stream"),
         key=f"download {ending}",
         on_click="ignore",

@@ -6,7 +6,14 @@ from typing import Any
 import streamlit as st
 
 from calib_core import InputError
-from calib_core._api.for_dashboard import SCALES, TOP_LABEL, counted, provenance, quote
+from calib_core._api.for_dashboard import (
+    SCALES,
+    TOP_LABEL,
+    counted,
+    provenance,
+    quote,
+    unused_sentence,
+)
 from parts.sources import Source
 
 _HELP = {
@@ -145,3 +152,18 @@ def caption(source: Source, facts: Mapping[str, Any]) -> None:
         )
     else:
         st.caption(provenance.one_line(facts))
+
+
+def notices(source: Source, facts: Mapping[str, Any]) -> None:
+    """What changes every figure on the page, and is easily missed in the sidebar."""
+    for role, column in facts["unused"].items():
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            st.markdown(unused_sentence(role, column), width="stretch")
+            for label, value in (("Use it", column), ("No", "")):
+                st.button(
+                    label, key=f"{label} {role}", on_click=source.choose, kwargs={role: value}
+                )
+    if facts["class_scores"] and len(facts["classes"]) > 2 and facts["view"] != TOP_LABEL:
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            st.markdown(f"Every page now shows {facts['view']}.", width="stretch")
+            st.button("Back to all classes", on_click=source.choose, kwargs={"positive": None})

@@ -1,6 +1,7 @@
 """The file on show, and its audit. Both live in this browser session alone."""
 
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -56,7 +57,14 @@ class Source:
     choices: dict[str, Any] = field(default_factory=dict)
     columns: tuple[str, ...] = ()
     questions: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    cutoff: float | None = None
     _kept: dict[str, tuple[object, Any]] = field(default_factory=dict)
+
+    @property
+    def stem(self) -> str:
+        """What downloads are named after. A chosen class is part of it."""
+        parts = Path(self.name).stem, self.choices.get("positive")
+        return re.sub(r"[^\w.-]+", "_", "-".join(filter(None, parts)))
 
     def keep(self, slot: str, key: object, compute: Callable[[], T]) -> T:
         """`compute()`, remembered until the key or the reading of the file changes."""
@@ -98,8 +106,8 @@ def choose() -> Source:
         "Your predictions",
         key="upload",
         help=(
-            "CSV, TSV, Parquet, xlsx or JSON Lines, with the true label and the model's score. "
-            "The file stays on the machine that runs Calib."
+            "CSV, TSV, Parquet, xlsx or JSON Lines, with the true label and the model's score. The "
+            "file stays on the machine that runs Calib."
         ),
     )
     if upload:
@@ -135,16 +143,11 @@ def binning() -> dict[str, Any]:
     return {name: setting(name) for name in ("n_bins", "strategy", "closed")}
 
 
-def cutoff_key() -> str:
-    return f"cutoff {current().key}"
-
-
 def audit() -> Audit:
     """The file's audit at the settings as they stand. Nothing is sorted or resampled again."""
     base = current().outcome()
     assert isinstance(base, Audit)  # pages run only once the file is read
-    percent = st.session_state.get(cutoff_key())
-    cutoff = round(percent / 100, 10) if percent and base.input["view"] != "no labels" else None
+    cutoff = None if base.input["view"] == "no labels" else current().cutoff
     return base.rebin(**binning()).revise(tolerance=setting("tolerance"), threshold=cutoff)
 
 

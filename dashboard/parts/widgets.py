@@ -10,6 +10,7 @@ import streamlit as st
 from calib_core import Finding, InputError
 from calib_core._api import for_dashboard as shared
 from calib_core._api.for_dashboard import display
+from parts import sources
 
 MOST_ROWS = 500
 
@@ -55,7 +56,11 @@ def tiles(shown: Sequence[display.Tile]) -> None:
 def chart(draw: Callable[..., Any], name: str, key: str = "", **options: Any) -> None:
     with working():
         figure, kind = draw(name, **options), st.session_state.get("image_format", "PNG").lower()
-        image = {"format": kind, "filename": f"calib-{name}", "scale": 3 if kind == "png" else 1}
+        image = {
+            "format": kind,
+            "filename": f"{sources.current().stem}-{name}",
+            "scale": 3 if kind == "png" else 1,
+        }
         config = shared.CHART_CONFIG | {"toImageButtonOptions": image}
         st.plotly_chart(
             figure, config=config, key=key or f"chart {name}", alt=figure.layout.title.text
@@ -87,6 +92,11 @@ def table(shown: pd.DataFrame, total: int = 0, **options: Any) -> None:
         st.caption(
             f"Shown: {len(shown):,} of {total:,}, flagged ones first. The exports hold them all."
         )
+
+
+def prose_table(shown: pd.DataFrame) -> None:
+    """Its long cells wrap. It renders Markdown, so it is never given users' text."""
+    st.table(shown, border="horizontal", hide_index=True)
 
 
 def findings(found: Sequence[Finding], codes: Collection[str], severities: Collection[str]) -> None:

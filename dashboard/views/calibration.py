@@ -6,7 +6,8 @@ from calib_core import Audit
 from calib_core._api.for_dashboard import MODEL_CODES, display
 from parts import exports, sources, widgets
 
-_IN_THE_ANSWER = {"miscalibrated", "slightly_miscalibrated"}
+_SHOWN_ELSEWHERE = {"miscalibrated", "slightly_miscalibrated", "unused_column", "crowded_bin"}
+_CODES = MODEL_CODES.keys() - _SHOWN_ELSEWHERE
 
 
 def sliders() -> None:
@@ -38,19 +39,17 @@ def details(result: Audit) -> None:
         with bins:
             widgets.table(display.bins(result.bins))
             notes = [
-                f.message
-                for f in result.findings
-                if f.code in MODEL_CODES.keys() - _IN_THE_ANSWER and f.severity == "info"
+                f.message for f in result.findings if f.code in _CODES and f.severity == "info"
             ]
             st.caption(" ".join(notes))
     if measures.open:
         with measures:
-            widgets.table(display.measures(result.metrics, result.undefined))
+            widgets.prose_table(display.measures(result.metrics, result.undefined))
             widgets.table(display.decomposition(result.metrics))
             st.caption(display.murphy_sentence(result.metrics))
     if clinical.open:
         with clinical, st.spinner("Fitting"):
-            widgets.table(display.evidence(result.evidence))
+            widgets.prose_table(display.evidence(result.evidence))
             with st.container(width=620):
                 widgets.chart(result.figure, "smooth")
     if sweep.open:
@@ -68,7 +67,7 @@ def page() -> None:
     widgets.answer(result.answer)
     if not sources.has_probabilities(result):
         widgets.tiles(display.tiles(result.metrics, ("auc", "base_rate")))
-        widgets.findings(result.findings, MODEL_CODES, ("critical", "warning"))
+        widgets.findings(result.findings, _CODES, ("critical", "warning"))
         st.page_link("views/plateaus.py", label="See the plateaus", icon=":material/stairs_2:")
         st.page_link(
             "views/recalibrate.py",
@@ -79,6 +78,7 @@ def page() -> None:
     widgets.tiles(display.tiles(result.metrics))
     alerts = st.container()
     sliders()
+    hint = st.empty()
     left, right = st.columns(2)
     with left:
         widgets.chart(result.figure, "reliability")
@@ -98,9 +98,9 @@ def page() -> None:
             ),
         )
     with alerts, widgets.working():
-        widgets.findings(
-            result.findings, MODEL_CODES.keys() - _IN_THE_ANSWER, ("critical", "warning")
-        )
+        widgets.findings(result.findings, _CODES, ("critical", "warning"))
+    if crowded := [f.message for f in result.findings if f.code == "crowded_bin"]:
+        hint.caption(crowded[0])
     details(result)
 
 

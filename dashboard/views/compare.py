@@ -67,7 +67,8 @@ def subgroups() -> None:
         return
     widgets.answer(group_answer(groups))
     exports.report(result, "report", ["groups"])
-    widgets.chart(result.figure, "groups")
+    if groups["p_value"].notna().any():
+        widgets.chart(result.figure, "groups")
     widgets.table(display.groups(groups.head(widgets.MOST_ROWS)), len(groups))
 
 
@@ -84,23 +85,34 @@ def other_file(other: Source) -> Predictions | None:
     return other.predictions()
 
 
-def files(source: Source) -> None:
-    uploads = st.file_uploader(
+def kept_files() -> dict[str, Source]:
+    """An uploader forgets its files on another page, so each is moved out of it at once."""
+    state = st.session_state
+    others: dict[str, Source] = state.setdefault("others", {})
+    key = f"other files {state.setdefault('uploads', 0)}"
+
+    def take() -> None:
+        others.update({u.file_id: Source(u.file_id, u.name, u.getvalue()) for u in state[key]})
+        state["uploads"] += 1
+
+    st.file_uploader(
         "Other files",
         accept_multiple_files=True,
-        key="other files",
-        help=(
-            "Each is compared with the file on show. The rows may differ, so the comparison is "
-            "unpaired."
-        ),
+        key=key,
+        on_change=take,
+        help="Each is compared with the file on show. The rows may differ, so it is unpaired.",
     )
-    known = st.session_state.get("others", {})
-    others = st.session_state["others"] = {
-        u.file_id: known.get(u.file_id) or Source(u.file_id, u.name, u.getvalue()) for u in uploads
-    }
+    return others
+
+
+def files(source: Source) -> None:
+    others = kept_files()
     read = {source.name: source.predictions()}
     for other in others.values():
-        if data := other_file(other):
+        with st.container(border=True):
+            data = other_file(other)
+            st.button("Remove", key=f"remove {other.key}", on_click=others.pop, args=(other.key,))
+        if data:
             read[f"{other.name} ({len(read) + 1})" if other.name in read else other.name] = data
     if len(read) > 1:
         with widgets.working():
@@ -115,7 +127,10 @@ def files(source: Source) -> None:
 
 source = sources.current()
 by_model, by_group, by_file = st.tabs(
-    ["Models", "Subgroups", "Files"], key="compare", on_change="rerun"
+    ["Models", "Subgroups", "Files"],
+    key="compare",
+    on_change="rerun",
+    default="Subgroups" if sources.audit().input["group"] else "Models",
 )
 if by_model.open:
     with by_model:

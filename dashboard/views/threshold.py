@@ -12,7 +12,7 @@ def page() -> None:
     with st.container(
         horizontal=True, vertical_alignment="bottom", horizontal_alignment="distribute"
     ):
-        st.number_input(
+        percent = st.number_input(
             "Act on cases at or above (%)",
             0.0001,
             99.9999,
@@ -20,13 +20,14 @@ def page() -> None:
             1.0 if usual >= 5 else 0.1,
             format="%g",
             width=240,
-            key=sources.cutoff_key(),
+            key=f"cutoff {sources.current().key}",
             persist_state="session",
             help=(
                 "The probability at which you would decline, treat or investigate. It goes into "
                 "the report."
             ),
         )
+        sources.current().cutoff = round(percent / 100, 10)
         result = sources.audit()
         exports.report(result, "report", ["threshold"])
     with widgets.working():
@@ -35,15 +36,15 @@ def page() -> None:
     first, *rest = threshold["sentences"]
     widgets.answer(first)
     st.markdown(widgets.bullets(rest))
-    widgets.table(display.operating_points(threshold))
+    widgets.table(display.operating_points(threshold, bool(result.input["calibrated"])))
     left, right = st.columns(2)
     with left:
         widgets.chart(result.figure, "plateaus", plateau_id=threshold["plateau_id"])
     with right:
         widgets.chart(result.figure, "net_benefit")
         st.caption(
-            "Net benefit counts the events caught, less the false alarms weighted by the "
-            "cutoff's odds."
+            "Net benefit counts the events caught, less the false alarms weighted by the cutoff's "
+            "odds."
         )
 
 

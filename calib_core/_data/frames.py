@@ -1,0 +1,26 @@
+"""Reads a pandas DataFrame."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from calib_core._data.limits import check_width
+from calib_core._data.sheet import Sheet
+
+
+def read_frame(frame: pd.DataFrame) -> Sheet:
+    check_width(frame.shape[1])
+    return Sheet([str(name) for name in frame.columns], [_cells(s) for _, s in frame.items()])
+
+
+def _cells(series: "pd.Series[Any]") -> pa.ChunkedArray:
+    if isinstance(series.dtype, pd.SparseDtype):
+        series = series.sparse.to_dense()
+    if series.dtype == object:
+        # An array prints rounded and abridged; a list prints whole.
+        series = series.map(lambda cell: cell.tolist() if isinstance(cell, np.ndarray) else cell)
+    if series.dtype.kind in "Oc" and not isinstance(series.dtype, pd.StringDtype):
+        series = series.astype("string")
+    return pa.table({"": pa.array(series, from_pandas=True)})[0]

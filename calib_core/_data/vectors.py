@@ -1,0 +1,33 @@
+"""A column whose every cell is a list of class scores, as Spark and many APIs write them."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from calib_core._data.cells import as_text
+from calib_core._data.limits import check_width
+
+_PEEKED_ROWS = 100
+
+
+def vector_parts(cells: pa.ChunkedArray) -> list[pa.ChunkedArray]:
+    """One column for each place in the lists; none if the cells are not lists."""
+    lists = _as_lists(cells)
+    width = 0 if lists is None else pc.max(pc.list_value_length(lists)).as_py() or 0
+    if not width:
+        return []
+    check_width(width)
+    padded = pc.list_slice(lists, 0, width, return_fixed_size_list=True)
+    return [pc.list_element(padded, place) for place in range(width)]
+
+
+def _as_lists(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    kind = cells.type
+    if pa.types.is_struct(kind):
+        is_spark_vector = kind.names == ["type", "size", "indices", "values"]
+        is_dense = is_spark_vector and not pc.any(pc.struct_field(cells, "size").is_valid()).as_py()
+        return pc.struct_field(cells, "values") if is_dense else None
+    if hasattr(kind, "value_field"):
+        return cells
+    if not pc.any(pc.match_substring_regex(as_text(cells[:_PEEKED_ROWS]), r"^\s*\[")).as_py():
+        return None
+    return pc.split_pattern_regex(pc.utf8_trim(as_text(cells), "[] \r\n"), r"\s*,\s*|\s+")
