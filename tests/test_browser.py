@@ -93,7 +93,6 @@ def test_names_from_a_file_are_never_rendered(page, tmp_path):
 
 
 def test_charts_save_as_png_and_svg(page):
-    page.get_by_text("Charts and bins").click()
     for kind, start in (("SVG", b"<svg"), ("PNG", b"\x89PNG")):
         page.get_by_role("radio", name=kind).click()
         browser.settle(page)

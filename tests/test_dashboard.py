@@ -157,3 +157,37 @@ def test_the_page_gives_the_known_figures(app, reference, name, reading, setting
         assert float(shown[labels[key]]) == pytest.approx(
             float(expected[key]), abs=max(0.5 * 10 ** (1 - len(expected[key])), 5e-5)
         )
+
+
+def press(app, label):
+    next(button for button in app.main.button if button.label == label).click().run()
+
+
+def test_a_possible_weight_is_offered_in_plain_sight(app):
+    upload(app, csv(y=[0, 1], p=[0.2, 0.9], weight=[3, 1]))
+    assert tiles(app)["Brier score"] == "0.02500"
+    press(app, "Use it")
+    assert tiles(app)["Brier score"] == "0.03250"
+
+
+def test_one_class_has_a_way_back_to_all(app):
+    app.selectbox(key="example").select("Party, three classes").run()
+    visit(app, "classes")
+    app.main.button[0].click().run()
+    assert "against the rest" in app.main.caption[0].value
+    press(app, "Back to all classes")
+    assert "top-label" in app.main.caption[0].value
+
+
+def test_the_cutoff_and_other_files_survive_a_change_of_page(app):
+    visit(app, "threshold")
+    cutoff = app.main.number_input[0].value
+    app.session_state["compare"] = "Files"
+    visit(app, "compare")
+    app.session_state["compare"] = "Files"
+    app.main.file_uploader[0].set_value(("b.csv", b"y,p\n0,.2\n1,.9\n", "text/csv")).run()
+    visit(app, "calibration")
+    app.session_state["compare"] = "Files"
+    visit(app, "compare")
+    assert "b.csv" in set(app.dataframe[0].value["Model"])
+    assert app.session_state["source"].cutoff == cutoff / 100

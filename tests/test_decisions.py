@@ -165,3 +165,17 @@ def test_the_gate_tests_steps_against_the_tolerance():
     assert "plateau 1" in step(0.6).check(fail_on=["off_target"])[0]
     with pytest.raises(InputError, match="typo"):
         step(0.6).check(fail_on=["typo"])
+
+
+@pytest.mark.parametrize("code", ["subgroup_miscalibrated", "off_target", "class_miscalibrated"])
+def test_a_gate_with_nothing_to_test_does_not_pass(overconfident, code):
+    y, p = overconfident
+    with pytest.raises(InputError, match="cannot be checked"):
+        audit(y, p, calibrated=p, groups=np.arange(3000) // 5).check(fail_on=[code])
+
+
+def test_a_cutoff_passes_over_rows_interpolated_between_two_steps():
+    values = [0.1] * 20 + [0.2, 0.3, 0.35] + [0.5] * 30 + [0.9] * 10
+    result = audit(np.arange(63) % 2, np.linspace(0, 1, 63), calibrated=values, threshold=0.25)
+    assert (result.threshold["plateau_id"], result.threshold["rows_tied"]) == (1, 30)
+    assert [point["rows"] for point in result.threshold["operating_points"]] == [63, 42, 10]

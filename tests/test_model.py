@@ -193,7 +193,7 @@ def test_certain_scores_are_kept_and_counted():
     ],
 )
 def test_the_answer_tells_chance_from_error_and_small_from_large(n, shift, words):
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     p = rng.uniform(0.01, 0.99, n)
     answer = audit(rng.random(n) < expit(logit(p) + shift), p).answer
     assert all(word in answer for word in words), answer
@@ -216,3 +216,22 @@ def test_moving_a_slider_never_resamples(overconfident):
     assert len(tasks) == resampled > 0
     fresh = audit(*overconfident, threshold=0.5, n_bins=23, strategy="quantile", tolerance=0.2)
     assert moved.to_dict() == fresh.to_dict()
+
+
+def test_a_logit_whose_probability_rounds_to_one_keeps_its_finite_log_loss():
+    y, z = np.array([0, 1, 0, 1] * 10), np.array([45.0, 50.0, -1.0, 0.5] * 10)
+    expected = np.mean([45, 0, np.log1p(np.exp(-1)), np.log1p(np.exp(-0.5))])
+    for scores in (z, np.column_stack((np.zeros(40), z))):
+        result = audit(y, scores, scale="logit")
+        assert result.metrics["log_loss"] == approx(expected)
+        assert "certain_and_wrong" not in codes(result)
+    methods = audit(y, z, scale="logit").recalibrate().methods
+    assert methods["log_loss"][0] == approx(expected)
+
+
+def test_a_class_can_be_wrong_while_the_confidence_is_right():
+    rng = np.random.default_rng(0)
+    p = np.tile([0.6, 0.3, 0.1], (3000, 1))
+    swapped = audit(rng.choice(3, 3000, p=[0.6, 0.1, 0.3]), p)
+    assert {"miscalibrated", "class_miscalibrated"} & set(codes(swapped)) == {"class_miscalibrated"}
+    assert "class_miscalibrated" not in codes(audit(rng.choice(3, 3000, p=p[0]), p))

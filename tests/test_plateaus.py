@@ -85,7 +85,9 @@ def test_a_rare_event_step_that_claims_certainty_is_flagged():
         "adequate",
         "limited_data",
     )
-    assert any("exactly 1 to 12 rows, with no non-event" in f.message for f in result.findings)
+    assert any(
+        "exactly 1 is given to 12 rows, with no non-event" in f.message for f in result.findings
+    )
 
 
 @pytest.fixture
@@ -197,3 +199,18 @@ def test_charts_stay_small_and_keep_every_flagged_plateau():
     (marks,) = [t for t in traces if t.name.startswith("Very sparse") and t.mode == "markers"]
     assert [text.split("<")[0] for text in marks.hovertext] == ["Plateau 8", "Plateau 12346"]
     assert "12346" in result.summary()
+
+
+def test_a_floor_on_a_smooth_calibrator_is_not_taken_for_reuse():
+    rng = np.random.default_rng(0)
+    s = rng.random(2000)
+    result = audit(rng.random(2000) < np.where(s < 0.1, 0, s**3), s, calibrated=(s - 0.1).clip(0))
+    assert result.plateau_summary["mode"] == "held-out"
+    assert "miscalibrated" in codes(result)
+
+
+def test_reversed_ranking_on_wrong_steps_is_not_taken_for_reuse():
+    rng = np.random.default_rng(0)
+    s = rng.random(5000)
+    result = audit(rng.random(5000) < 1 - s, s, calibrated=np.where(s < 0.5, 0.2, 0.8))
+    assert result.plateaus["verdict"].tolist() == ["off_target"] * 2

@@ -237,3 +237,14 @@ def test_a_damaged_or_newer_calibrator_is_refused(saved, change, message):
         Calibrator.load(json.dumps(json.loads(saved.read_text()) | change).encode())
     with pytest.raises(InputError, match="not valid JSON"):
         Calibrator.load(saved.read_bytes()[:-30])
+
+
+def test_a_step_table_follows_a_smooth_map_among_rare_events():
+    calibrator = (
+        audit(read_predictions(EXAMPLES / "simulated_credit.csv")).recalibrate("platt").calibrator
+    )
+    steps = pd.read_csv(io.BytesIO(calibrator.to_bytes("csv")))
+    x = np.geomspace(steps["score"].min(), steps["score"].max(), 999)
+    assert np.interp(x, steps["score"], steps["calibrated"]) == approx(
+        calibrator.predict(x), rel=1e-3
+    )

@@ -177,3 +177,28 @@ def test_the_documented_group_by_makes_the_same_table(tmp_path):
     assert_same(
         numbers_of(audit(read_predictions(grouped))), numbers_of(audit(table["y"], table["p"]))
     )
+
+
+def summarized(calib, cluster, folder, files, code=0):
+    for name, text in files.items():
+        (folder / "logs" / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "logs" / name).write_text(text)
+    options = ["--label=y", "--score=p", "--scheduler", cluster.scheduler_address]
+    return calib("summarize", folder / "logs", *options, "-o", folder / "t.parquet", code=code)
+
+
+def test_empty_partitions_and_unfinished_attempts_add_nothing(calib, cluster, tmp_path):
+    rows = "y,p\n1,0.8\n0,0.2\n"
+    files = {"a.csv": "y,p\n", "b.csv": "y,p\n,0.5\n", "c.csv": rows, "_temporary/0/c.csv": rows}
+    summarized(calib, cluster, tmp_path, files)
+    facts = read_predictions(tmp_path / "t.parquet").input
+    assert (facts["rows_used"], facts["rows_missing"]) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("other", "cause"),
+    [("y,p\n1,0.8\n", "percent signs"), ("y,p,count\n1,80%,5\n", "weight and count columns")],
+)
+def test_a_partition_whose_numbers_mean_something_else(calib, cluster, tmp_path, other, cause):
+    files = {"a.csv": "y,p\n1,80%\n0,20%\n", "b.csv": other}
+    assert cause in summarized(calib, cluster, tmp_path, files, code=2).stderr

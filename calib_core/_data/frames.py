@@ -17,10 +17,15 @@ def read_frame(frame: pd.DataFrame) -> Sheet:
 
 def _cells(series: "pd.Series[Any]") -> pa.ChunkedArray:
     if isinstance(series.dtype, pd.SparseDtype):
-        series = series.sparse.to_dense()
+        series = series.astype(series.dtype.subtype)
     if series.dtype == object:
-        # An array prints rounded and abridged; a list prints whole.
-        series = series.map(lambda cell: cell.tolist() if isinstance(cell, np.ndarray) else cell)
+        series = series.map(_printable)
     if series.dtype.kind in "Oc" and not isinstance(series.dtype, pd.StringDtype):
         series = series.astype("string")
     return pa.table({"": pa.array(series, from_pandas=True)})[0]
+
+
+def _printable(cell: Any) -> Any:
+    if isinstance(cell, np.ndarray):
+        return cell.tolist()  # an array would print rounded and abridged
+    return repr(cell) if isinstance(cell, bytes) else cell

@@ -131,7 +131,7 @@ def describe_input(rows: Rows, **known: Any) -> dict[str, Any]:
         view = f"class {quote(positive)} against the rest"
     else:
         view = "positive class" + (f" {quote(positive)}" if positive is not None else "")
-    defaults = {
+    defaults: dict[str, Any] = {
         **dict.fromkeys(("file", "sha256", "sheet", "label", "score", "calibrated", "predicted")),
         **dict.fromkeys(("count", "events", "weight", "group", "positive", "grid")),
         "class_scores": [],

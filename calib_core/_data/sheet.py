@@ -111,9 +111,11 @@ class Sheet:
         pairs = list(zip(self.unique_names, self.cells, strict=True))
         columns = {name: Column(name, cells, self.decimal) for name, cells in pairs}
         for name, cells in pairs:
-            if vocabulary.mentions(name, vocabulary.SCORE):
-                for place, part in enumerate(vector_parts(cells)):
-                    columns.setdefault(f"{name}_{place}", Column(f"{name}_{place}", part, "."))
+            parts = vector_parts(cells) if vocabulary.mentions(name, vocabulary.SCORE) else []
+            for place, part in enumerate(parts):
+                key = name if len(parts) == 1 else f"{name}_{place}"
+                if key == name or key not in columns:
+                    columns[key] = Column(key, part, ".")
         return columns
 
     def without_totals(self) -> "Sheet":

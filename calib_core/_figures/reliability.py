@@ -101,8 +101,8 @@ def _vital_figures(analysis: Analysis) -> list[str]:
     """What a paper prints beside its calibration curve."""
     table, fits = analysis.study.judged.table, analysis.evidence[["estimate", "lower", "upper"]]
     estimates = {
-        "Slope": fits.loc["slope"].tolist(),
-        "In-the-large": fits.loc["calibration_in_the_large"].tolist(),
+        "Slope": fits.T["slope"].tolist(),
+        "In-the-large": fits.T["calibration_in_the_large"].tolist(),
         "AUC": [analysis.metrics[name] for name in ("auc", "auc_lower", "auc_upper")],
     }
     return [f"{table.n_rows:,} rows, {table.n_events:,} events"] + [

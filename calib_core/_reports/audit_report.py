@@ -17,14 +17,10 @@ from calib_core._analysis.plateau_text import (
     tolerance_sentence,
 )
 from calib_core._analysis.plateaus import ALARMS
-from calib_core._analysis.recalibration import Choice, Contest
-from calib_core._data.errors import InputError
 from calib_core._reports import display, provenance, recalibration_report
 from calib_core._reports.document import MOST_ROWS, Document
 from calib_core._reports.terms import HELP
-from calib_core._stats.recalibrators import StepOptions
 
-_MOST_SCORES_REFITTED = 250_000  # beyond it, cross-validation would hold up the report
 _METHOD = (
     "Rows are assumed to be independent. Intervals are 95%; those for rates are Clopper-Pearson. "
     "ECE is the average gap between predicted and observed rates over the bins, and its noise "
@@ -89,7 +85,8 @@ def document(analysis: Analysis, *, brief: bool = False) -> Document:
     if not study.withheld:
         _evidence(analysis, report)
     if not brief:
-        _remedy(analysis, report)
+        if study.rows.labelled:
+            report.sections.append(study.once(recalibration_report.advice))
         report.section("Method in brief").text(
             *_METHOD, *[_WEIGHTS] * study.predictions.input["weighted"]
         )
@@ -155,24 +152,6 @@ def _evidence(analysis: Analysis, report: Document) -> None:
     section.table(display.evidence(analysis.evidence))
     names = ["smooth"] * (analysis.study.once(curves.smooth_curve) is not None) + ["ece_by_bins"]
     section.charts(*names)
-
-
-def _remedy(analysis: Analysis, report: Document) -> None:
-    study = analysis.study
-    if not study.rows.labelled:
-        return
-    section = report.section("Would recalibrating help?")
-    if study.rows.scores.size > _MOST_SCORES_REFITTED:
-        section.text("For a file this large, the methods are compared in the recalibration report.")
-        return
-    try:
-        contest = Contest(study, analysis.settings, StepOptions())
-    except InputError as error:
-        section.text(error.problem)
-        return
-    section.text(contest.answer(contest.recommended))
-    section.table(display.methods(contest.table))
-    recalibration_report.explain_choice(Choice(contest, contest.recommended), section)
 
 
 def _full_plateaus(analysis: Analysis) -> pd.DataFrame:

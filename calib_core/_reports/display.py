@@ -88,8 +88,7 @@ def tiles(
         span = _span(f"{name}_", _short)(metrics)
         detail = "" if span == BLANK else f"95%: {span}"
         if name == "ece" and detail:
-            floor = f"noise floor {_short(metrics['ece_noise_floor'])}"
-            detail += " · " + floor.replace(" ", "\u00a0")  # so that it wraps as one piece
+            detail += f" · noise floor {_short(metrics['ece_noise_floor'])}"
         shown.append(Tile(TERMS[name].label, significant(metrics[name]), detail, TERMS[name].help))
     return shown
 

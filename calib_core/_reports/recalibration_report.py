@@ -5,11 +5,16 @@ from typing import Any
 
 import pandas as pd
 
-from calib_core._analysis.recalibration import METHOD_NAMES, Choice
+from calib_core._analysis.recalibration import METHOD_NAMES, Choice, Contest
+from calib_core._analysis.settings import Settings
+from calib_core._analysis.study import Study
 from calib_core._analysis.wording import significant
+from calib_core._data.errors import InputError
 from calib_core._reports import display, provenance
 from calib_core._reports.document import Document, Section
-from calib_core._stats.recalibrators import COEFFICIENTS
+from calib_core._stats.recalibrators import COEFFICIENTS, StepOptions
+
+_MOST_SCORES_FOR_ADVICE = 250_000  # beyond it, cross-validation would hold up an audit's report
 
 
 def overview(choice: Choice) -> Document:
@@ -29,13 +34,31 @@ def document(choice: Choice) -> Document:
     if len(changes):
         section.text(caption)
         section.table(changes)
-    explain_choice(choice, section)
+    _explain(choice, section)
     report.section("Calibrator").facts(parameters(choice.recipe.to_dict()))
     report.section("Input and settings").facts(provenance.of_study(contest.study, contest.settings))
     return report
 
 
-def explain_choice(choice: Choice, section: Section) -> None:
+def advice(study: Study) -> Section:
+    """For an audit's report. It has bins of its own, so that no slider repeats the folds."""
+    section = Section("Would recalibrating help?")
+    if study.rows.scores.size > _MOST_SCORES_FOR_ADVICE:
+        section.text("For a file this large, the methods are compared in the recalibration report.")
+        return section
+    try:
+        contest = Contest(study, Settings(seed=study.seed), StepOptions())
+    except InputError as error:
+        section.text(error.problem)
+        return section
+    section.text(contest.answer(contest.recommended))
+    section.table(display.methods(contest.table))
+    section.text(f"ECE here is on {contest.settings.n_bins} {contest.settings.strategy} bins.")
+    _explain(Choice(contest, contest.recommended), section)
+    return section
+
+
+def _explain(choice: Choice, section: Section) -> None:
     contest = choice.contest
     section.text(
         f"Each method was fitted on all but one of {contest.n_folds} seeded, stratified folds and "

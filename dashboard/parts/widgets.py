@@ -50,7 +50,7 @@ def tiles(shown: Sequence[display.Tile]) -> None:
             with st.container(border=True, gap=None, height="stretch"):
                 st.metric(tile.label, tile.value, help=tile.help)
                 if tile.detail:
-                    st.caption(tile.detail)
+                    st.caption(tile.detail.replace(" · ", "  \n"))
 
 
 def chart(draw: Callable[..., Any], name: str, key: str = "", **options: Any) -> None:

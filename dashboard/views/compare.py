@@ -1,5 +1,7 @@
 """Which model is better, and does calibration hold in every subgroup?"""
 
+from functools import partial
+
 import streamlit as st
 
 import calib_core
@@ -111,7 +113,9 @@ def files(source: Source) -> None:
     for other in others.values():
         with st.container(border=True):
             data = other_file(other)
-            st.button("Remove", key=f"remove {other.key}", on_click=others.pop, args=(other.key,))
+            st.button(
+                "Remove", key=f"remove {other.key}", on_click=partial(others.__delitem__, other.key)
+            )
         if data:
             read[f"{other.name} ({len(read) + 1})" if other.name in read else other.name] = data
     if len(read) > 1:
