@@ -116,7 +116,7 @@ def plateau_tiles(summary: Mapping[str, Any]) -> list[Tile]:
     if summary["mode"] != "no labels":
         shown.append(
             Tile(
-                "Rows on supported steps",
+                "Rows supported",
                 percent(summary["share_supported"]),
                 "",
                 TERMS["verdict"].help,
