@@ -71,16 +71,18 @@ def slider(chromium, folder):
 
 
 def first_chart(chromium, folder):
-    path, medians = csv_file(folder, 1_000_000), []
-    for command in (browser.CALIB, _BARE):
-        with browser.serving(command) as (address, _):
-            times = []
-            for _ in range(7):
-                page = browser.visit(chromium, address)
-                field = page.locator("input[type=file]").first
-                times.append(_seconds(page, "change", lambda f=field: f.set_input_files(path)))
-                page.context.close()
-        medians.append(np.median(times))
+    path = csv_file(folder, 1_000_000)
+
+    def upload(address):
+        page = browser.visit(chromium, address)
+        field = page.locator("input[type=file]").first
+        seconds = _seconds(page, "change", lambda: field.set_input_files(path))
+        page.context.close()
+        return seconds
+
+    with browser.serving() as (ours, _), browser.serving(_BARE) as (bare, _):
+        # In turns, so that a drift in the machine's speed falls on both.
+        medians = np.median([(upload(ours), upload(bare)) for _ in range(15)], axis=0)
     yield Claim(
         "Upload to first chart over a bare page, 1M",
         medians[0] / medians[1],

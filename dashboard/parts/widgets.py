@@ -1,5 +1,6 @@
 """Charts, tables, tiles and progress, drawn the same way on every page."""
 
+import time
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -20,6 +21,7 @@ _ICONS = {
     "warning": ":material/warning:",
     "info": ":material/info:",
 }
+_PROGRESS_SECONDS = 0.4  # each update has the browser redraw, which holds up the charts
 _ROWS_IN_VIEW = 11
 _USERS_NAMES = ("Subgroup", "Class", "Model", "Against")
 
@@ -27,10 +29,13 @@ _USERS_NAMES = ("Subgroup", "Class", "Model", "Against")
 @contextmanager
 def working() -> Iterator[None]:
     """Shows progress while anything inside resamples, and a reason if it cannot be done."""
-    slot = st.empty()
+    slot, last_drawn = st.empty(), time.monotonic()
 
     def show(share: float, task: str) -> None:
-        slot.progress(share, task)
+        nonlocal last_drawn
+        if time.monotonic() - last_drawn > _PROGRESS_SECONDS:
+            slot.progress(share, task)
+            last_drawn = time.monotonic()
 
     try:
         with shared.watching(show):
