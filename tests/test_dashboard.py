@@ -31,6 +31,14 @@ def pick(place, title, value):
     next(box for box in place.selectbox if box.label.startswith(title)).select(value).run()
 
 
+def pick_among_all(app, title, value):
+    expander = f"more {app.session_state['source'].key}"
+    app.session_state[expander] = True
+    app.run()
+    app.session_state[expander] = True
+    pick(app.sidebar, title, value)
+
+
 def visit(app, page):
     app.switch_page(f"views/{page}.py").run()
     assert not app.exception
@@ -114,7 +122,7 @@ def test_a_file_with_no_labels_gets_the_plateaus_page(app):
 
 def test_a_subgroup_name_cannot_leave_a_table_as_a_formula(app):
     upload(app, csv(y=[0, 1] * 30, p=[0.3, 0.7] * 30, g="=1+1"))
-    pick(app.sidebar, "Group", "g")
+    pick_among_all(app, "Group", "g")
     app.session_state["compare"] = "Subgroups"
     visit(app, "compare")
     assert app.dataframe[0].value["Subgroup"].tolist() == ["\u200b=1+1"]
@@ -139,7 +147,7 @@ def test_the_page_gives_the_known_figures(app, reference, name, reading, setting
         if role == "drop_invalid":
             app.main.button[0].click().run()
         else:
-            pick(app.sidebar, PICKERS[role], value)
+            pick_among_all(app, PICKERS[role], value)
     shown = tiles(app)
     app.session_state["calibration details"] = "All measures"
     app.run()

@@ -156,8 +156,8 @@ class Sheet:
         """Which of the suspected rows are only spacing."""
         rows = np.flatnonzero(suspects & self.spaced)
         for cells in self.cells:
-            if len(rows):
-                rows = rows[_blank(cells.take(rows))]
+            if len(rows):  # sliced first, because take() copies every chunk that it is given
+                rows = rows[_blank(cells[rows[0] :].take(rows - rows[0]))]
         blank = np.zeros(self.n_rows, bool)
         blank[rows] = True
         return blank

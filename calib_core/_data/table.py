@@ -161,9 +161,7 @@ class ScoreTable:
 
     def pooled(self, starts: Ints) -> "ScoreTable":
         """One cell for each run of cells, at the run's mean score."""
-        means = np.add.reduceat(self.scores * self.mass, starts) / np.add.reduceat(
-            self.mass, starts
-        )
+        means = np.add.reduceat(self.score_mass, starts) / np.add.reduceat(self.mass, starts)
         sums = self.weights and WeightSums(
             *(np.add.reduceat(array, starts) for array in self.weights.arrays())
         )
@@ -189,12 +187,21 @@ class ScoreTable:
             squares = np.concatenate((sums.other_squared, sums.event_squared))[present] / counts
         return present % len(self), Outcomes(present >= len(self), counts, means, squares)
 
+    @property
+    def _untied(self) -> bool:
+        """Whether `rows` is the sort's single, repeated 1. Then masses need no memory either."""
+        return not self.weights and self.rows.strides == (0,) and bool((self.rows[:1] == 1).all())
+
     @lazy
     def mass(self) -> Floats:
         """Total weight in each cell; its rows when there are no weights."""
         if self.weights:
             return self.weights.event + self.weights.other
-        return self.rows.astype(float)
+        return np.broadcast_to(1.0, len(self)) if self._untied else self.rows.astype(float)
+
+    @property
+    def score_mass(self) -> Floats:
+        return self.scores if self._untied else self.scores * self.mass
 
     @lazy
     def event_mass(self) -> Floats:

@@ -23,8 +23,9 @@ def auc_within(table: ScoreTable, starts: Ints) -> Floats:
     other_mass = table.other_mass
     events, others = np.add.reduceat(table.event_mass, starts), np.add.reduceat(other_mass, starts)
     beaten = mass_below(other_mass)
+    before_run = beaten[starts] - other_mass[starts] / 2
+    del other_mass  # this is where an audit's memory peaks
     if len(starts) > 1:
-        before_run = beaten[starts] - other_mass[starts] / 2
         beaten -= np.repeat(before_run, np.diff(starts, append=len(table)))
     beaten *= table.event_mass
     return ratio(np.add.reduceat(beaten, starts), events * others)

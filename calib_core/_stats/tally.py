@@ -224,7 +224,7 @@ class Sample:
     @lazy
     def expected(self) -> RunSums:
         """The events that the scores promise."""
-        return RunSums(self.table.scores * self.table.mass)
+        return RunSums(self.table.score_mass)
 
     @lazy
     def null_variance(self) -> RunSums:

@@ -107,11 +107,13 @@ def controls(source: Source) -> None:
     ]
     for role in in_use:
         picker(source, role, optional)
-    with st.expander("More columns"):
-        for role in ("calibrated", "group", "weight", "count", "events", "predicted"):
-            if role not in in_use:
-                picker(source, role, optional)
-        picker(source, "score" if by_class else "class_scores", columns)
+    more = st.expander("More columns", key=f"more {source.key}", on_change="rerun")
+    if more.open:  # hidden pickers cost the browser as much to draw as visible ones
+        with more:
+            for role in ("calibrated", "group", "weight", "count", "events", "predicted"):
+                if role not in in_use:
+                    picker(source, role, optional)
+            picker(source, "score" if by_class else "class_scores", columns)
     for note in facts.get("notes", ()):
         st.caption(note)
 
