@@ -118,9 +118,9 @@ def reuse(rng, design, files):
 
 
 def tie_stability(rng, design, files):
-    truths = [list(TRUTHS.values())[i % 4] for i in range(max(files // 25, 4))]
+    truths = [list(TRUTHS.values())[i % 4] for i in range(files)]
     shares = [simulate(rng, truth, 2_000, design).audit().tie_stability for truth in truths]
-    median, error = float(np.median(np.concatenate(shares))), 0.04 / len(truths) ** 0.5
+    median, error = float(np.median(np.concatenate(shares))), 0.045 / files**0.5
     yield Claim("Median share of ties that survive resampling", median, 0.78, 0.92, error)
 
 
