@@ -80,7 +80,8 @@ def figure(
     frame = {
         "template": _TEMPLATE,
         "height": height,
-        "margin": {"l": 60, "r": 12, "t": 70, "b": 50},
+        # Room for the usual labels and legend: if it must widen them, Plotly draws all over again.
+        "margin": {"l": 68, "r": 20, "t": 70, "b": 86},
         "title": {
             "text": title,
             "subtitle": {"text": plain(f"View: {view}".replace("`", "")), "font": {"size": 12}},
