@@ -82,7 +82,7 @@ def first_chart(chromium, folder):
 
     with browser.serving() as (ours, _), browser.serving(_BARE) as (bare, _):
         # In turns, so that a drift in the machine's speed falls on both.
-        medians = np.median([(upload(ours), upload(bare)) for _ in range(15)], axis=0)
+        medians = np.median([(upload(ours), upload(bare)) for _ in range(25)], axis=0)
     yield Claim(
         "Upload to first chart over a bare page, 1M",
         medians[0] / medians[1],

@@ -21,12 +21,16 @@ def pool_violators(
     event_mass: Floats, mass: Floats, increasing: bool = True
 ) -> tuple[Ints, Floats]:
     """The isotonic fit, as each block's first cell and its value."""
-    fit = isotonic_regression(event_mass / mass, weights=mass, increasing=increasing)
-    starts = fit.blocks[:-1].astype(np.int64)
-    # SciPy's running means leave some blocks of equal rate apart; exact sums do not.
+    # A block can start only where the rate rises, which spares SciPy three cells in four.
+    rates = event_mass / mass
+    starts = run_starts(rates[1:] > rates[:-1] if increasing else rates[1:] < rates[:-1])
+    del rates
     events, totals = np.add.reduceat(event_mass, starts), np.add.reduceat(mass, starts)
+    blocks = isotonic_regression(events / totals, weights=totals, increasing=increasing).blocks[:-1]
+    # SciPy's running means leave some blocks of equal rate apart; exact sums do not.
+    events, totals = np.add.reduceat(events, blocks), np.add.reduceat(totals, blocks)
     merged = equal_runs(events / totals)
-    return starts[merged], np.add.reduceat(events, merged) / np.add.reduceat(totals, merged)
+    return starts[blocks[merged]], np.add.reduceat(events, merged) / np.add.reduceat(totals, merged)
 
 
 @dataclass(frozen=True, eq=False)
