@@ -6,6 +6,8 @@ import uuid
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -28,6 +30,12 @@ ODD_COLUMNS = {
 def rows_of(source, **options):
     rows = read_predictions(source, **options)._rows
     return rows.outcomes.labels.astype(int).tolist(), rows.scores.tolist()
+
+
+def write_odd_parquet(buffer):
+    table = pa.table(TABLE.assign(**ODD_COLUMNS).drop(columns=["wave", "band", "key"]))
+    keys = pa.array([key.bytes for key in ODD_COLUMNS["key"]], pa.uuid())
+    pq.write_table(table.append_column("key", keys), buffer)
 
 
 def saved(write):
@@ -113,7 +121,7 @@ def test_every_spelling_gives_the_same_rows(spelled):
         TABLE.set_axis([0, 1], axis=1).to_csv(index=False).encode(),
         TABLE[["score", "label"]].assign(**{"": list("abcde")}).to_csv(index=False).encode(),
         TABLE.assign(**ODD_COLUMNS),
-        TABLE.assign(**ODD_COLUMNS).drop(columns=["wave", "band"]).to_parquet(),
+        saved(write_odd_parquet),
         saved(lambda buffer: np.savetxt(buffer, TABLE)),
         saved(lambda buffer: np.savetxt(buffer, TABLE, header="label score")),
         b'"label" "score"\n"1" 0 0.125\n"2" 1 0.7\n"3" 1 0.007\n"4" 0 0.3\n"5" 1 1\n',

@@ -1,5 +1,7 @@
 """Which column is what: guesses are stated, and close calls are asked."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -226,11 +228,29 @@ def spark_parquet():
         pd.DataFrame({"y": [0, 1], "proba": list(np.array([[0.8, 0.2], [0.1, 0.9]]))}),
         pd.DataFrame({"y": [0, 1, 1], "proba": [[0.8, 0.2], [0.1, 0.9], None]}).to_parquet(),
         spark_parquet(),
+        pd.read_parquet(io.BytesIO(spark_parquet())),
+        b'{"label":0,"probability":{"type":1,"values":[0.8,0.2]},"prediction":0}\n'
+        b'{"label":1,"probability":{"type":1,"values":[0.1,0.9]},"prediction":1}\n',
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_list_of_scores_in_each_cell(data):
     assert metrics(data)["brier"] == approx(0.025)
+
+
+@pytest.mark.parametrize(
+    "cell", [{"no": 0.8, "yes": 0.2}, {"type": 0, "size": 2, "indices": [1], "values": [1.0]}]
+)
+def test_a_predicted_class_does_not_stand_in_for_unreadable_probabilities(cell):
+    frame = pd.DataFrame({"label": [0, 1], "probability": [cell, cell], "prediction": [0, 1]})
+    with pytest.raises(InputError, match="`probability` cannot be read as numbers"):
+        read_predictions(frame)
+    assert metrics(frame, score="prediction")["brier"] == 0
+
+
+def test_a_predicted_class_taken_as_the_score_is_pointed_out():
+    (note,) = read_predictions(b"label,prediction\n0,0\n1,1\n0,1\n").input["notes"]
+    assert "as a predicted class would" in note
 
 
 def test_a_class_called_none_is_not_a_blank():

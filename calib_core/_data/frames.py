@@ -28,4 +28,6 @@ def _cells(series: "pd.Series[Any]") -> pa.ChunkedArray:
 def _printable(cell: Any) -> Any:
     if isinstance(cell, np.ndarray):
         return cell.tolist()  # an array would print rounded and abridged
+    if isinstance(cell, dict):
+        return {key: _printable(value) for key, value in cell.items()}
     return repr(cell) if isinstance(cell, bytes) else cell

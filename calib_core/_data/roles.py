@@ -263,9 +263,24 @@ class _Casting:
                 option="score",
                 candidates=[c.name for c in self.free],
             )
-        rivals = [c.name for c in self.free if c.like_probability]
-        if "score" in self.guessed and rivals:
+        if "score" in self.guessed:
+            self._doubt_score()
+
+    def _doubt_score(self) -> None:
+        if rivals := [c.name for c in self.free if c.like_probability]:
             self.notes.append(f"Other columns that could be scores: {quote_all(rivals)}.")
+        score = self.profiles[self.cast["score"]]
+        if not (score.known_binary and score.two_valued):
+            return
+        doubt = f"{quote(score.name)} holds only two values, as a predicted class would"
+        if unread := [c.name for c in self.free if c.mentions(words.SCORE) and not c.numeric]:
+            raise InputError(
+                f"{doubt}, and {quote_all(unread)} cannot be read as numbers. Save the "
+                "probabilities as a column of plain numbers, or name the score.",
+                option="score",
+                candidates=[score.name, *unread],
+            )
+        self.notes.append(f"{doubt}. Calibration needs the model's probabilities.")
 
     def _predicted(self) -> None:
         if "label" not in self.cast or "predicted" in self.said:

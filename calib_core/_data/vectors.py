@@ -7,6 +7,7 @@ from calib_core._data.cells import as_text
 from calib_core._data.limits import check_width
 
 _PEEKED_ROWS = 100
+_DENSE_VECTOR_AS_TEXT = r"^\{.*type.: 1, .*values.: (\[.*\])\}$"
 
 
 def vector_parts(cells: pa.ChunkedArray) -> list[pa.ChunkedArray]:
@@ -20,14 +21,24 @@ def vector_parts(cells: pa.ChunkedArray) -> list[pa.ChunkedArray]:
     return [pc.list_element(padded, place) for place in range(width)]
 
 
+def _is_dense_vector(cells: pa.ChunkedArray) -> bool:
+    """Only Spark's sparse vectors have indices. Copies may reorder or drop empty fields."""
+    names = set(cells.type.names)
+    if not {"type", "values"} <= names <= {"type", "size", "indices", "values"}:
+        return False
+    return "indices" not in names or pc.struct_field(cells, "indices").null_count == len(cells)
+
+
 def _as_lists(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
     kind = cells.type
     if pa.types.is_struct(kind):
-        is_spark_vector = kind.names == ["type", "size", "indices", "values"]
-        is_dense = is_spark_vector and not pc.any(pc.struct_field(cells, "size").is_valid()).as_py()
-        return pc.struct_field(cells, "values") if is_dense else None
+        return _as_lists(pc.struct_field(cells, "values")) if _is_dense_vector(cells) else None
     if hasattr(kind, "value_field"):
         return cells
-    if not pc.any(pc.match_substring_regex(as_text(cells[:_PEEKED_ROWS]), r"^\s*\[")).as_py():
+    if not pc.any(pc.match_substring_regex(_list_text(cells[:_PEEKED_ROWS]), r"^\s*\[")).as_py():
         return None
-    return pc.split_pattern_regex(pc.utf8_trim(as_text(cells), "[] \r\n"), r"\s*,\s*|\s+")
+    return pc.split_pattern_regex(pc.utf8_trim(_list_text(cells), "[] \r\n"), r"\s*,\s*|\s+")
+
+
+def _list_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.replace_substring_regex(as_text(cells), _DENSE_VECTOR_AS_TEXT, r"\1")
